@@ -1,0 +1,58 @@
+#include "base/error.h"
+
+#include <string.h>
+
+#define MASK "***"
+
+G_DEFINE_QUARK(davit_error, dv_error)
+
+static GMutex secrets_lock;
+static GPtrArray *secrets;
+
+gboolean
+dv_fail(GError **error, DvErrorCode code, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_propagate_error(error, g_error_new_valist(DV_ERROR, (int)code, format, arguments));
+    va_end(arguments);
+    return FALSE;
+}
+
+gboolean
+dv_keep_going(GCancellable *cancellable, GError **error)
+{
+    return !g_cancellable_is_cancelled(cancellable) || dv_fail(error, DV_ERROR_CANCELLED, "stopped on request");
+}
+
+void
+dv_secret_add(const char *secret)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&secrets_lock);
+
+    if (!secrets)
+        secrets = g_ptr_array_new_with_free_func(g_free);
+    if (secret && *secret && !g_ptr_array_find_with_equal_func(secrets, secret, g_str_equal, NULL))
+        g_ptr_array_add(secrets, g_strdup(secret));
+}
+
+char *
+dv_redact(const char *text)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&secrets_lock);
+    static GRegex *url_password;
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *masked = g_string_new(valid);
+
+    for (guint i = 0; secrets && i < secrets->len; i++)
+        g_string_replace(masked, secrets->pdata[i], MASK, 0);
+    if (!strstr(masked->str, "://"))
+        return g_string_free(masked, FALSE);
+
+    if (!url_password)
+        url_password = g_regex_new("(://[^\\s/:@]*:)\\S*(?=@)|([?&](?:ssl)?password=)[^&#\\s]*", 0, 0, NULL);
+    char *result = g_regex_replace(url_password, masked->str, -1, 0, "\\1\\2" MASK, 0, NULL);
+    g_string_free(masked, TRUE);
+    return result;
+}

@@ -1,0 +1,131 @@
+#include "base/table.h"
+
+#include <string.h>
+
+static void
+column_free(gpointer data)
+{
+    DvColumn *column = data;
+
+    g_free(column->name);
+    g_free(column->sequence);
+    g_free(column);
+}
+
+GPtrArray *
+dv_columns_new(void)
+{
+    return g_ptr_array_new_with_free_func(column_free);
+}
+
+DvColumn *
+dv_columns_add(GPtrArray *columns, const char *name, const DvType *type)
+{
+    DvColumn *column = g_new0(DvColumn, 1);
+
+    column->name = g_strdup(name);
+    column->type = type;
+    g_ptr_array_add(columns, column);
+    return column;
+}
+
+DvColumn *
+dv_columns_find(const GPtrArray *columns, const char *name)
+{
+    for (guint i = 0; i < columns->len; i++) {
+        DvColumn *column = columns->pdata[i];
+        if (g_str_equal(column->name, name))
+            return column;
+    }
+    for (guint i = 0; i < columns->len; i++) {
+        DvColumn *column = columns->pdata[i];
+        if (dv_same_name(column->name, name))
+            return column;
+    }
+    return NULL;
+}
+
+static void
+constraint_free(gpointer data)
+{
+    DvConstraint *constraint = data;
+
+    g_free(constraint->name);
+    g_strfreev(constraint->columns);
+    g_free(constraint->condition);
+    g_free(constraint->referenced);
+    g_strfreev(constraint->referenced_columns);
+    g_free(constraint);
+}
+
+DvTable *
+dv_table_new(void)
+{
+    DvTable *self = g_new0(DvTable, 1);
+
+    self->columns = dv_columns_new();
+    self->constraints = g_ptr_array_new_with_free_func(constraint_free);
+    return self;
+}
+
+void
+dv_table_free(DvTable *self)
+{
+    if (!self)
+        return;
+    g_free(self->schema);
+    g_free(self->name);
+    g_free(self->sql_name);
+    g_ptr_array_unref(self->columns);
+    g_ptr_array_unref(self->constraints);
+    g_free(self);
+}
+
+DvConstraint *
+dv_table_add_constraint(DvTable *self, DvConstraintKind kind, const char *name)
+{
+    DvConstraint *constraint = g_new0(DvConstraint, 1);
+
+    constraint->kind = kind;
+    constraint->name = g_strdup(name);
+    g_ptr_array_add(self->constraints, constraint);
+    return constraint;
+}
+
+gboolean
+dv_same_name(const char *one, const char *other)
+{
+    if (g_str_is_ascii(one) && g_str_is_ascii(other))
+        return g_ascii_strcasecmp(one, other) == 0;
+
+    g_autofree char *folded_one = g_utf8_casefold(one, -1);
+    g_autofree char *folded_other = g_utf8_casefold(other, -1);
+    return g_str_equal(folded_one, folded_other);
+}
+
+static char *
+quote(const char *text, char mark)
+{
+    GString *quoted = g_string_sized_new(strlen(text) + 2);
+
+    g_string_append_c(quoted, mark);
+    for (const char *at = text; *at; at++) {
+        if (*at == mark)
+            g_string_append_c(quoted, mark);
+        g_string_append_c(quoted, *at);
+    }
+    g_string_append_c(quoted, mark);
+    return g_string_free(quoted, FALSE);
+}
+
+char *
+dv_quote_name(const char *text)
+{
+    return quote(text, '"');
+}
+
+char *
+dv_quote_text(const char *text)
+{
+    return quote(text, '\'');
+}

@@ -1,0 +1,62 @@
+/* Facts about columns and tables, in the same shape for every database and file. */
+#pragma once
+#include "base/type.h"
+
+typedef struct {
+    char *name;
+    const DvType *type;
+    gboolean not_null;
+    gboolean has_default;     /* An identity has one. */
+    gboolean generated;       /* Computed by the database, and never written. */
+    gboolean always_numbered; /* GENERATED ALWAYS AS IDENTITY: a load must say that it overrides it. */
+    gboolean loose_equality;  /* Its collation calls different texts equal. */
+    char *sequence;           /* (nullable): the quoted name of the sequence that numbers it. */
+} DvColumn;
+
+/* Returns: (transfer full) (element-type DvColumn): an empty list that owns its columns. */
+GPtrArray *dv_columns_new(void);
+
+/* Returns: (transfer none): the new last column. */
+DvColumn *dv_columns_add(GPtrArray *columns, const char *name, const DvType *type);
+
+/* Returns: (transfer none): the column of exactly that name, or else the first that differs only in letter case, or
+ * else NULL. */
+DvColumn *dv_columns_find(const GPtrArray *columns, const char *name);
+
+typedef enum { DV_CONSTRAINT_UNIQUE, DV_CONSTRAINT_FOREIGN, DV_CONSTRAINT_CHECK } DvConstraintKind;
+
+typedef struct {
+    DvConstraintKind kind; /* A primary key and a unique index on plain columns are UNIQUE. */
+    char *name;
+    GStrv columns;   /* CHECK: those that it mentions. */
+    char *condition; /* CHECK: the expression. UNIQUE: (nullable): that of a partial index. Columns are unqualified. */
+    gboolean nulls_equal;     /* UNIQUE: NULLS NOT DISTINCT. */
+    char *referenced;         /* FOREIGN: the other table, quoted like DvTable.sql_name. */
+    GStrv referenced_columns; /* FOREIGN */
+} DvConstraint;
+
+typedef struct {
+    char *schema;   /* As stored; for an absent table, where it would be made. */
+    char *name;     /* As stored; for an absent table, as asked for. */
+    char *sql_name; /* Both, quoted for the table's own database. */
+    gboolean exists;
+    gboolean schema_exists;
+    gboolean plain; /* An ordinary table: no view, partitions, heirs, triggers of users, rules or row security. */
+    gint64 estimated_rows;  /* Found without reading the table, and roughly right even if it was never analysed. */
+    GPtrArray *columns;     /* DvColumn */
+    GPtrArray *constraints; /* DvConstraint */
+} DvTable;
+
+DvTable *dv_table_new(void);
+void dv_table_free(DvTable *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DvTable, dv_table_free)
+
+/* Returns: (transfer none): the new last constraint. */
+DvConstraint *dv_table_add_constraint(DvTable *self, DvConstraintKind kind, const char *name);
+
+/* Whether two names differ at most in letter case. */
+gboolean dv_same_name(const char *one, const char *other);
+
+/* Return: (transfer full): @text quoted as the SQL standard says, which the engine follows. */
+char *dv_quote_name(const char *text);
+char *dv_quote_text(const char *text);

@@ -1,0 +1,139 @@
+/* What Davit needs of a database: one table of functions for each. One thread uses a session at a time. */
+#pragma once
+#include "base/batch.h"
+#include "base/error.h"
+#include "base/table.h"
+
+typedef struct DvDriver DvDriver;
+
+/* Where a database is and how to talk to it. All but name and url may be NULL. */
+typedef struct {
+    char *name;
+    char *url; /* The path of a database in a file is absolute. */
+    char *password;
+    char *schema;      /* Of tables named without one, in mappings and in SQL alike. */
+    char *work_schema; /* Of Davit's state tables, and of work tables that are kept. Default: schema. */
+    GStrv on_connect;  /* Statements that each session runs first. */
+    char *timezone;    /* Of the session. Default: UTC. */
+} DvEndpoint;
+
+/* What a session needs from the load that opens it. All of it outlives the session. */
+typedef struct {
+    GCancellable *cancellable; /* (nullable): cancelling it, from any thread, ends what the session is waiting for. */
+    duckdb_connection engine;  /* The load's connection to the engine, on which an embedded database works. */
+    duckdb_database engine_database;
+    guint workers; /* How many threads may read at once. */
+    /* (nullable): told of a wait for a lock, and of the database's warnings. Any thread may call it. */
+    void (*notify)(gpointer data, const char *message);
+    gpointer notify_data;
+} DvSessionContext;
+
+/* Implementations start with this struct. */
+typedef struct {
+    const DvDriver *driver;
+    const DvEndpoint *endpoint;
+    DvSessionContext context;
+} DvSession;
+
+/* Takes one row of a result as text; a NULL value is a NULL pointer. @values is NULL in a first call, which gives the
+ * names before any row. Returning FALSE, with @error set, ends the statement. */
+typedef gboolean (*DvRowFunc)(gpointer data, guint count, const char *const *names, const char *const *values,
+                              GError **error);
+
+/* Rows to read in bulk: some columns of a table or of a query. */
+typedef struct {
+    const DvTable *table;     /* Either this... */
+    const char *query;        /* ...or this, a SELECT in the database's dialect. */
+    const GPtrArray *columns; /* DvColumn, as described, or with a LONG_DECIMAL for a DECIMAL. May be empty. */
+    const char *condition;    /* (nullable): SQL on the unqualified columns. */
+    gboolean ordered;         /* One worker, and the database's own order. */
+    /* Read through this very session, and so see what its transaction wrote; the session does nothing else until the
+     * scan is freed or has ended. Otherwise the scan has connections of its own, and all such scans of one session
+     * see the same snapshot, taken when the first one opens. */
+    gboolean in_transaction;
+} DvRead;
+
+/* Rows to write in bulk, in the session's transaction. */
+typedef struct {
+    const char *table; /* Quoted. */
+    /* DvColumn: the table's columns to fill, with the types that the batches hold: the table's own as describe() would
+     * give them, or a LONG_DECIMAL for a DECIMAL. The driver makes sure of that before it sends a row. */
+    const GPtrArray *columns;
+    gboolean fresh; /* This transaction made or truncated the table. */
+} DvWrite;
+
+/* A failure because of a value or a constraint is DV_ERROR_VIOLATION, a lost server DV_ERROR_CONNECTION, any other
+ * DV_ERROR_DATABASE, each with the database's own message and detail. */
+struct DvDriver {
+    const char *const *schemes; /* How its URLs start: "postgresql:", ... */
+    const char *dialect;
+    /* The database is a catalog of the engine, under the endpoint's name: the engine's SQL reads and writes its tables
+     * itself, in the session's transaction. Such a driver has no open_scan() or open_sink(). */
+    gboolean embedded;
+    gboolean savepoints;
+    guint max_name_bytes; /* 0: no limit. Davit refuses a longer name, which the database would cut. */
+
+    DvSession *(*open)(const DvEndpoint *endpoint, const DvSessionContext *context, GError **error);
+    /* Rolls back, and gives up every lock and temporary table. */
+    void (*close)(DvSession *self);
+
+    /* Runs one or more statements. @on_row (nullable) gets the rows of their results as they come. @changed (nullable)
+     * gets the sum of the rows that they inserted, updated or deleted, or made a table from. */
+    gboolean (*execute)(DvSession *self, const char *sql, DvRowFunc on_row, gpointer data, gint64 *changed,
+                        GError **error);
+
+    /* Finds a table or view by its exact name, or else ignoring letter case; @schema may be NULL. An absent table is no
+     * error. Returns: (transfer full) */
+    DvTable *(*describe)(DvSession *self, const char *schema, const char *name, GError **error);
+    /* Does not run the query. Returns: (transfer full) (element-type DvColumn) */
+    GPtrArray *(*describe_query)(DvSession *self, const char *query, GError **error);
+    /* Whether this database has the NATIVE or ENGINE @type, which came from one of the same dialect. */
+    gboolean (*has_type)(DvSession *self, const DvType *type);
+
+    /* Waits until no other session, of any process, holds the lock of that name, and holds it until unlock() or
+     * close(), whatever becomes of transactions. The lock of a dead process is given up at once. */
+    gboolean (*lock)(DvSession *self, const char *name, GError **error);
+    gboolean (*unlock)(DvSession *self, const char *name, GError **error);
+    /* (nullable where nothing else can write): keeps all other writers, but no reader, out of an existing table until
+     * the transaction ends. */
+    gboolean (*guard)(DvSession *self, const DvTable *table, GError **error);
+
+    /* Each statement of a transaction sees all that was committed before the transaction began. */
+    gboolean (*begin)(DvSession *self, GError **error);
+    gboolean (*commit)(DvSession *self, GError **error);
+    /* Does nothing outside a transaction. */
+    void (*rollback)(DvSession *self);
+
+    /* The scan is freed before the session is closed. */
+    DvScan *(*open_scan)(DvSession *self, const DvRead *read, GError **error);
+    /* The session does nothing else until the sink is freed. */
+    DvSink *(*open_sink)(DvSession *self, const DvWrite *write, GError **error);
+
+    /* (nullable): moves rows from @source, another session of this driver, without decoding them. The columns of @read
+     * and @write pair by position and have equal types, none of them NATIVE to one database alone. @progress is kept
+     * at the rows moved so far, atomically. */
+    gboolean (*hand_over)(DvSession *self, const DvWrite *write, DvSession *source, const DvRead *read,
+                          gint64 *progress, gint64 *rows_read, gint64 *rows_written, GError **error);
+
+    /* (nullable): text that is the same later only if no row or column of the guarded, plain @table has changed since;
+     * it covers what the transaction has written so far. Returns: (transfer full) */
+    char *(*stamp)(DvSession *self, const DvTable *table, GError **error);
+
+    /* (nullable): names the transactions now open in this database, other than this process's own, each by a text
+     * that stays the same while it lasts. Returns: (transfer full) */
+    GStrv (*open_transactions)(DvSession *self, GError **error);
+};
+
+/* Returns: the driver that serves @url, or NULL. */
+const DvDriver *dv_driver_for_url(const char *url);
+
+/* Opens a session with the endpoint's driver. @endpoint outlives it. Returns: (transfer full) */
+DvSession *dv_session_open(const DvEndpoint *endpoint, const DvSessionContext *context, GError **error);
+void dv_session_close(DvSession *self); /* Accepts NULL. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DvSession, dv_session_close)
+
+/* Runs statements whose results are of no interest. */
+gboolean dv_session_run(DvSession *self, const char *sql, GError **error);
+
+/* Runs a query. @value: (transfer full): its first value, or NULL if that is NULL or there is no row. */
+gboolean dv_session_value(DvSession *self, const char *sql, char **value, GError **error);

@@ -1,0 +1,11 @@
+source_root = include_directories('.')
+
+# From the bottom up: each layer uses only those before it.
+subdir('base')
+subdir('drivers')
+subdir('files')
+subdir('engine')
+subdir('project')
+subdir('plan')
+subdir('run')
+subdir('cli')

@@ -1,0 +1,47 @@
+/* Reads a project's files into the model, and finds the mistakes in them. It talks to no database. */
+#pragma once
+#include "project/model.h"
+
+typedef struct {
+    const char *context;            /* (nullable) */
+    const char *const *assignments; /* (nullable): NAME=VALUE, from --set. */
+    gint64 run_id;
+    GDateTime *run_at;
+} DvProjectOptions;
+
+typedef struct {
+    char *root; /* Absolute. */
+    char *name;
+    char *context;          /* (nullable) */
+    GPtrArray *connections; /* DvConnection: the databases. */
+    GPtrArray *remotes;     /* DvRemote: the file servers. */
+    GPtrArray *sources;     /* DvSource */
+    GPtrArray *modules;     /* DvModule: the project's own, and the built-in ones that they do not replace. */
+    GPtrArray *mappings;    /* DvMapping, in name order. */
+    struct DvProjectIndex *index;
+} DvProject;
+
+/* Returns: (transfer full): the nearest folder, from @start upwards, that has a davit.yml. */
+char *dv_project_find_root(const char *start, GError **error);
+
+/* Returns: NULL with DV_ERROR_USAGE if there is any mistake; the message has every one, a line each. */
+DvProject *dv_project_load(const char *root, const DvProjectOptions *options, GError **error);
+
+/* Makes the project of one mapping that `davit copy` runs. Each side is a file or URL#[schema.]table. @load and @key
+ * may be NULL. */
+DvProject *dv_project_for_copy(const char *folder, const char *from, const char *to, const char *load,
+                               const char *const *key, GError **error);
+
+void dv_project_free(DvProject *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DvProject, dv_project_free)
+
+/* Each ignores letter case. Return: (transfer none) (nullable) */
+const DvConnection *dv_project_connection(const DvProject *self, const char *name);
+const DvSource *dv_project_source(const DvProject *self, const char *name);
+const DvMapping *dv_project_mapping(const DvProject *self, const char *name);
+
+/* Returns: (transfer none): the steps in the compiled-in file modules/shared/@name.yml, which all loads share. */
+const DvModule *dv_shared_steps(const char *name);
+
+/* Returns: (transfer none): the text of a file below modules/, as compiled in; or NULL. */
+const char *dv_built_in_text(const char *path);

@@ -1,0 +1,6 @@
+subdir('base')
+subdir('drivers')
+subdir('files')
+subdir('engine')
+subdir('project')
+subdir('plan')
