@@ -45,3 +45,8 @@ void dv_layout_clear(DvLayout *self);
 /* Returns: the layout's format or else that of @path's ending, in any letter case and before any .gz or .zst. An
  * unknown ending means CSV. */
 DvFormat dv_layout_format(const DvLayout *self, const char *path);
+
+typedef enum { DV_COMPRESSION_NONE, DV_COMPRESSION_GZIP, DV_COMPRESSION_ZSTD } DvCompression;
+
+/* Returns: what @path's ending, in any letter case, says. */
+DvCompression dv_path_compression(const char *path);
