@@ -26,6 +26,13 @@ dv_vector_is_null(const DvVector *self, gsize row)
     return self->validity && !(self->validity[row / 64] >> (row % 64) & 1);
 }
 
+/* Return: a field of a struct, or the items of all rows of a list. The latter move when the list grows. */
+DvVector dv_vector_field(const DvVector *self, guint field);
+DvVector dv_vector_items(const DvVector *self);
+
+/* Returns: how many bytes of a vector's data each row takes. */
+gsize dv_vector_width(const DvType *type);
+
 /* Marks @row as NULL, and with it the fields of a struct. */
 void dv_vector_set_null(DvVector *self, gsize row);
 
@@ -56,6 +63,46 @@ dv_vector_lend_text(DvVector *self, gsize row, const char *text, gsize length)
         value->value.pointer.ptr = (char *)text;
     }
     value->value.inlined.length = (uint32_t)length;
+}
+
+/* Stores a copy of @text, which is valid UTF-8 unless the vector holds bytes. */
+void dv_vector_copy_text(DvVector *self, gsize row, const char *text, gsize length);
+
+typedef __int128 DvInt128;
+typedef unsigned __int128 DvUint128;
+
+static inline gsize
+dv_decimal_width(int precision)
+{
+    if (precision <= 9)
+        return precision <= 4 ? 2 : 4;
+    return precision <= 18 ? 8 : 16;
+}
+
+/* Returns: an integer, or the digits of a decimal without its point, in a vector of that @width. */
+static inline DvInt128
+dv_vector_get_integer(const DvVector *self, gsize row, gsize width)
+{
+    if (width == 8)
+        return ((const gint64 *)self->data)[row];
+    if (width < 8)
+        return width == 4 ? ((const gint32 *)self->data)[row] : ((const gint16 *)self->data)[row];
+
+    duckdb_hugeint value = ((const duckdb_hugeint *)self->data)[row];
+    return (DvInt128)((DvUint128)value.upper << 64 | value.lower);
+}
+
+static inline void
+dv_vector_set_integer(DvVector *self, gsize row, gsize width, DvInt128 value)
+{
+    if (width == 8)
+        ((gint64 *)self->data)[row] = (gint64)value;
+    else if (width == 4)
+        ((gint32 *)self->data)[row] = (gint32)value;
+    else if (width == 2)
+        ((gint16 *)self->data)[row] = (gint16)value;
+    else
+        ((duckdb_hugeint *)self->data)[row] = (duckdb_hugeint){(guint64)value, (gint64)(value >> 64)};
 }
 
 /* A stream of batches out of files or a database. Implementations start with this struct. */

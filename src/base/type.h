@@ -64,6 +64,9 @@ const DvType *dv_type_of(DvTypeKind kind);
 /* Returns: a DECIMAL where the engine has one of that size, and a LONG_DECIMAL otherwise. */
 const DvType *dv_type_decimal(int precision, int scale);
 
+const DvType *dv_type_list(const DvType *element);
+const DvType *dv_type_struct(guint count, const char *const *names, const DvType *const *types);
+
 /* Returns: the type with that id, or NULL. */
 const DvType *dv_type_by_id(guint id);
 
@@ -83,6 +86,15 @@ duckdb_logical_type dv_type_to_logical(const DvType *self);
 
 /* Whether a batch holds values of @self as UTF-8 text. */
 gboolean dv_type_is_held_as_text(const DvType *self);
+
+/* Whether the precision of @self counts the digits of a second's fraction: times, timestamps and intervals. */
+gboolean dv_type_has_fraction(const DvType *self);
+
+static inline gboolean
+dv_type_is_number(const DvType *self)
+{
+    return self->kind >= DV_TYPE_SMALLINT && self->kind <= DV_TYPE_DOUBLE;
+}
 
 /* Whether every value of @from is a value of @to, and the engine's plain CAST converts it rightly. */
 gboolean dv_type_fits(const DvType *from, const DvType *to);
