@@ -21,5 +21,6 @@ gio = [dependency('gio-2.0', version: '>= 2.74', include_type: 'system'), depend
 jansson = dependency('jansson')
 xxhash = dependency('libxxhash')
 
+subdir('modules')
 subdir('src')
 subdir('tests')

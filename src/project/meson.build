@@ -1,0 +1,28 @@
+project_needs = [base, get_variable('drivers', base), files, dependency('yaml-0.1')]
+project = declare_dependency(
+  link_with: static_library('project', built_in_files, files(
+    'built-in.c',
+    'connection.c',
+    'copy.c',
+    'expand.c',
+    'folder.c',
+    'keys.c',
+    'login.c',
+    'lookup.c',
+    'mapping-rules.c',
+    'mapping.c',
+    'mistakes.c',
+    'model.c',
+    'module.c',
+    'node.c',
+    'pool.c',
+    'project.c',
+    'scalars.c',
+    'settings.c',
+    'source.c',
+    'sql-tokens.c',
+    'table-name.c',
+    'target.c',
+    'variables.c',
+  ), include_directories: '../..', dependencies: project_needs),
+  dependencies: project_needs)

@@ -15,14 +15,18 @@ typedef struct {
 /* Sets DV_ERROR_USAGE, as "mappings/x.yml:7:3: ...". Returns: FALSE */
 gboolean dv_fail_at(GError **error, DvPlace place, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+/* Returns: the place of byte @offset in @text, whose lines all start at the column of @start. */
+DvPlace dv_place_within(DvPlace start, const char *text, gsize offset);
+
 /* Returns: (transfer none): the one of @known that @word most likely misspells, or NULL. */
 const char *dv_nearest_word(const char *word, const char *const *known);
 
 typedef struct {
     DvEndpoint endpoint;
-    const DvDriver *driver;
+    const DvDriver *driver; /* NULL only if there is a problem. */
     char *password_file;    /* These two are read at first use, by dv_connection_endpoint(). */
     GStrv password_command; /* An argument list. */
+    char *folder;           /* Where the command runs. */
     char *problem;          /* Why it cannot be used, such as an unset variable: an error only for those who use it. */
     DvPlace place;
 } DvConnection;
@@ -144,6 +148,7 @@ typedef struct {
 typedef struct {
     char *name;
     const char *root; /* The name of the built-in module that it is or extends, at any remove; or NULL. */
+    char *help;
     gboolean built_in;
     gboolean changes_only; /* Its flow may leave out rows that are stored as they are. Never inherited. */
     char *direct;          /* A JavaScript expression: when rows may go straight into the target. Never inherited. */

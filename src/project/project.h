@@ -2,6 +2,8 @@
 #pragma once
 #include "project/model.h"
 
+#include <jansson.h>
+
 typedef struct {
     const char *context;            /* (nullable) */
     const char *const *assignments; /* (nullable): NAME=VALUE, from --set. */
@@ -45,3 +47,7 @@ const DvModule *dv_shared_steps(const char *name);
 
 /* Returns: (transfer none): the text of a file below modules/, as compiled in; or NULL. */
 const char *dv_built_in_text(const char *path);
+
+/* Returns: (transfer none): a compiled-in YAML file, which must not be changed; or NULL. Scalars are strings, but for
+ * unquoted true, false and null. */
+json_t *dv_built_in_data(const char *path);

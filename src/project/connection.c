@@ -1,0 +1,242 @@
+/* The entries under `connections`: databases and file servers. */
+#include "project/keys.h"
+
+#include "project/login.h"
+
+#include <string.h>
+
+#define FILE_DATABASE "duckdb:"
+
+static const char *const reserved_names[] = {"main", "temp", "system", "memory", NULL};
+static const char *const remote_schemes[] = {"sftp", "ftp", "ftps", "ftpes", "https", NULL};
+static const char *const database_schemes[] = {"postgresql", "postgres", "duckdb", "mysql",  "mariadb",
+                                               "sqlite",     "odbc",     "trino",  "oracle", "mssql",
+                                               "sqlserver",  "db2",      "jdbc",   NULL};
+
+static gboolean
+has_scheme(const char *url, const char *const *schemes)
+{
+    const char *scheme = g_uri_peek_scheme(url);
+
+    return scheme && g_strv_contains(schemes, scheme);
+}
+
+gboolean
+dv_is_database_url(const char *text)
+{
+    return has_scheme(text, database_schemes);
+}
+
+static void
+note_encoded_secret(const char *start, const char *end)
+{
+    g_autofree char *raw = g_strndup(start, (gsize)(end - start));
+    g_autofree char *decoded = g_uri_unescape_string(raw, NULL);
+
+    dv_secret_add(raw);
+    dv_secret_add(decoded);
+}
+
+/* By hand, since a URL that no parser takes, such as one with a bare @ in its password, must be masked most of all. */
+void
+dv_note_url_secrets(const char *url)
+{
+    const char *slashes = strstr(url, "://");
+    const char *colon = slashes ? slashes + 3 + strcspn(slashes + 3, ":/") : NULL;
+
+    for (const char *at = colon && *colon == ':' ? strchr(colon, '@') : NULL; at; at = strchr(at + 1, '@'))
+        note_encoded_secret(colon + 1, at);
+    for (const char *key = strstr(url, "password="); key; key = strstr(key + 1, "password=")) {
+        const char *value = key + strlen("password=");
+        note_encoded_secret(value, value + strcspn(value, "&"));
+    }
+}
+
+static char *
+absolute_path(DvLoader *loader, const char *path)
+{
+    gboolean in_home = g_str_has_prefix(path, "~/");
+
+    return dv_pool_text_take(loader->pool, g_canonicalize_filename(in_home ? path + 2 : path,
+                                                                   in_home ? g_get_home_dir() : loader->project->root));
+}
+
+char *
+dv_absolute_url(DvLoader *loader, const char *url)
+{
+    if (!g_str_has_prefix(url, FILE_DATABASE))
+        return dv_pool_text(loader->pool, url);
+
+    const char *path = url + strlen(FILE_DATABASE);
+    if (g_str_has_prefix(path, "//"))
+        path += 2;
+    if (!*path || g_str_equal(path, ":memory:"))
+        return dv_pool_text(loader->pool, FILE_DATABASE);
+    return dv_pool_text_take(loader->pool, g_strconcat(FILE_DATABASE, absolute_path(loader, path), NULL));
+}
+
+static void
+read_path(DvLoader *loader, const DvNode *value, gpointer field)
+{
+    const char *path = dv_read_text(loader, value);
+
+    if (path)
+        *(char **)field = absolute_path(loader, path);
+}
+
+static void
+read_secret(DvLoader *loader, const DvNode *value, gpointer field)
+{
+    *(char **)field = dv_read_any_text(loader, value, DV_EXPAND_TEXT);
+    dv_secret_add(*(char **)field);
+}
+
+/* One line is split into words before its variables are filled in, so that a value stays within one argument. */
+static void
+read_command(DvLoader *loader, const DvNode *value, gpointer field)
+{
+    GPtrArray *arguments = dv_pool_array(loader->pool);
+    g_auto(GStrv) words = NULL;
+
+    if (value->kind == DV_NODE_SCALAR && !g_shell_parse_argv(value->text, NULL, &words, NULL)) {
+        dv_mistake(loader->mistakes, value->place, "this is no command; write it as a list: [program, argument]");
+        return;
+    }
+    for (guint i = 0; i < (words ? g_strv_length(words) : dv_node_count(value)); i++) {
+        const DvNode *word = words ? dv_node_new_text(loader->pool, words[i], value->place) : dv_node_item(value, i);
+        g_ptr_array_add(arguments, dv_read_any_text(loader, word, DV_EXPAND_TEXT));
+    }
+    *(GStrv *)field = (GStrv)arguments->pdata;
+}
+
+static const DvKey login_keys[] = {
+    {"password", DV_KEY_CUSTOM, offsetof(DvConnection, endpoint.password), .read = read_secret},
+    {"password_file", DV_KEY_CUSTOM, offsetof(DvConnection, password_file), .read = read_path},
+    {"password_command", DV_KEY_CUSTOM, offsetof(DvConnection, password_command), .read = read_command},
+    {0},
+};
+
+/* The URL is read before the other keys, since it says which there are. */
+typedef struct {
+    DvServer server;
+    const DvNode *url;
+} Draft;
+
+static const DvKey database_keys[] = {
+    {"url", DV_KEY_NODE, offsetof(Draft, url), .required = TRUE, .shorthand = TRUE},
+    {"login", DV_KEY_INCLUDE, offsetof(Draft, server.login), .keys = login_keys},
+    {"schema", DV_KEY_TEXT, offsetof(Draft, server.login.endpoint.schema)},
+    {"work_schema", DV_KEY_TEXT, offsetof(Draft, server.login.endpoint.work_schema)},
+    {"on_connect", DV_KEY_STATEMENTS, offsetof(Draft, server.login.endpoint.on_connect)},
+    {"timezone", DV_KEY_TEXT, offsetof(Draft, server.login.endpoint.timezone)},
+    {0},
+};
+
+static const DvWord host_key_words[] = {{"known", FALSE}, {"any", TRUE}, {0}};
+
+static const DvKey remote_keys[] = {
+    {"url", DV_KEY_NODE, offsetof(Draft, url), .required = TRUE, .shorthand = TRUE},
+    {"login", DV_KEY_INCLUDE, offsetof(Draft, server.login), .keys = login_keys},
+    {"private_key", DV_KEY_CUSTOM, offsetof(Draft, server.remote.private_key), .read = read_path},
+    {"passphrase", DV_KEY_CUSTOM, offsetof(Draft, server.remote.passphrase), .read = read_secret},
+    {"known_hosts", DV_KEY_CUSTOM, offsetof(Draft, server.remote.known_hosts), .read = read_path},
+    {"ca_file", DV_KEY_CUSTOM, offsetof(Draft, server.remote.ca_file), .read = read_path},
+    {"host_key", DV_KEY_WORD, offsetof(Draft, server.remote.any_host_key), .words = host_key_words},
+    {0},
+};
+
+/* For a connection whose URL is not known in this run. */
+static const DvKey either_keys[] = {
+    {"database", DV_KEY_INCLUDE, 0, .keys = database_keys},
+    {"remote", DV_KEY_INCLUDE, 0, .keys = remote_keys},
+    {0},
+};
+
+/* Returns: (transfer full) (nullable): why no driver can use @url, without showing more of it than its scheme. */
+static char *
+fault_of_url(const char *url)
+{
+    if (g_str_equal(url, FILE_DATABASE))
+        return g_strdup("a duckdb: URL needs the path of a file, as in duckdb:warehouse.duckdb");
+    if (dv_driver_for_url(url))
+        return NULL;
+    if (dv_is_database_url(url))
+        return g_strdup_printf("this kind of URL (%s:) " DV_NOT_BUILT "; use postgresql:// or duckdb:",
+                               g_uri_peek_scheme(url));
+    return g_strdup("a connection's URL starts with postgresql://, duckdb:, sftp://, ftp://, ftps://, ftpes:// or "
+                    "https://");
+}
+
+static void
+find_driver(DvLoader *loader, DvConnection *connection, const DvNode *url)
+{
+    g_autofree char *fault = fault_of_url(connection->endpoint.url);
+
+    if (!fault)
+        connection->driver = dv_driver_for_url(connection->endpoint.url);
+    else if (!loader->variables || !strstr(url->text, "${"))
+        dv_mistake(loader->mistakes, url->place, "%s", fault);
+    else if (!connection->problem)
+        connection->problem = dv_pool_text(loader->pool, fault);
+}
+
+static void
+check_name(DvLoader *loader, const DvNode *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name->text, -1);
+
+    if (g_strv_contains(reserved_names, lower))
+        dv_mistake(loader->mistakes, name->place, "the engine reserves the name \"%s\"; rename this connection", lower);
+    else if (strpbrk(name->text, ".\"/"))
+        dv_mistake(loader->mistakes, name->place, "a connection's name cannot hold . / or \"; rename it");
+}
+
+static void
+add_to_project(DvLoader *loader, DvServer *server, gboolean is_remote)
+{
+    DvProject *project = loader->project;
+    DvConnection *connection = &server->login;
+
+    if (is_remote) {
+        dv_server_init(server);
+        g_hash_table_insert(project->index->remotes, connection->endpoint.name, server);
+        g_ptr_array_add(project->remotes, &server->remote);
+    } else {
+        g_hash_table_insert(project->index->connections, connection->endpoint.name, connection);
+        g_ptr_array_add(project->connections, connection);
+    }
+}
+
+void
+dv_read_connection(DvLoader *loader, const DvNode *name, const DvNode *value, gboolean in_force)
+{
+    Draft *draft = dv_pool_new0(loader->pool, Draft);
+    DvConnection *connection = &draft->server.login;
+    DvLoader lenient = *loader;
+
+    lenient.problem = &connection->problem;
+    connection->endpoint.name = name->text;
+    connection->folder = loader->project->root;
+    connection->place = name->place;
+    check_name(loader, name);
+
+    const DvNode *url_node = value->kind == DV_NODE_MAP ? dv_node_get(value, "url") : value;
+    gboolean has_url = url_node && !dv_node_is_null(url_node);
+    const char *url = has_url ? dv_read_any_text(&lenient, url_node, DV_EXPAND_TEXT) : NULL;
+    const char *written = has_url && url_node->text ? url_node->text : "";
+    gboolean is_remote = has_scheme(url ? url : written, remote_schemes);
+
+    connection->endpoint.url = dv_absolute_url(loader, url ? url : written);
+    if (url)
+        dv_note_url_secrets(url);
+    if (url && !is_remote)
+        find_driver(loader, connection, url_node);
+
+    const DvKey *keys = is_remote ? remote_keys : database_keys;
+    dv_read_object(&lenient, value, "a connection", has_url && !url ? either_keys : keys, draft);
+    if (!!connection->endpoint.password + !!connection->password_file + !!connection->password_command > 1)
+        dv_mistake(loader->mistakes, name->place,
+                   "give only one of `password`, `password_file` and `password_command`");
+    if (in_force)
+        add_to_project(loader, &draft->server, is_remote);
+}

@@ -1,0 +1,269 @@
+#include "project/expand.h"
+
+#include "project/scalars.h"
+#include "project/sql-tokens.h"
+
+#include <string.h>
+
+#define MAX_EXPANDED_BYTES (16 << 20)
+
+G_DEFINE_QUARK(davit_expand_error, dv_expand_error)
+
+/* From a ${ up to its }, or only those two characters if it is malformed. */
+typedef struct {
+    gsize start;
+    gsize end;
+    gsize name_length; /* 0 if malformed. */
+} Reference;
+
+typedef struct {
+    const char *text;
+    DvExpandFlags flags;
+    DvConstantFunc find;
+    gpointer data;
+    GArray *tokens; /* (nullable) Of SQL. */
+    guint next_token;
+    GString *out;
+} Expansion;
+
+static gboolean
+invalid(GError **error, const char *message)
+{
+    g_set_error_literal(error, DV_EXPAND_ERROR, DV_EXPAND_ERROR_INVALID, message);
+    return FALSE;
+}
+
+gsize
+dv_variable_name_length(const char *text)
+{
+    gsize length = 0;
+
+    while (dv_sql_is_word_byte(text[length]) || (length > 0 && (text[length] == '.' || text[length] == '-')))
+        length++;
+    return g_ascii_isdigit(*text) ? 0 : length;
+}
+
+static Reference
+read_reference(const char *text, gsize start)
+{
+    const char *name = text + start + 2;
+    gsize length = dv_variable_name_length(name);
+    const char *close = name[length] == ':' ? name + length + strcspn(name + length, "}\n") : name + length;
+
+    if (length == 0 || *close != '}')
+        return (Reference){start, start + 2, 0};
+    return (Reference){start, (gsize)(close + 1 - text), length};
+}
+
+/* Lists the references in @masked, and blanks out whatever in it is not SQL: their insides, and template code. */
+static GArray *
+find_references(char *masked, DvExpandFlags flags)
+{
+    GArray *references = g_array_new(FALSE, FALSE, sizeof(Reference));
+
+    for (gsize at = 0; masked[at]; at++) {
+        if ((flags & DV_EXPAND_TEMPLATE) && masked[at] == '<' && masked[at + 1] == '%') {
+            const char *close = strstr(masked + at + 2, "%>");
+            memset(masked + at, ' ', close ? (gsize)(close + 2 - (masked + at)) : strlen(masked + at));
+        } else if (masked[at] == '$' && masked[at + 1] == '{') {
+            Reference reference = read_reference(masked, at);
+            g_array_append_val(references, reference);
+            memset(masked + at + 2, '?', reference.end - at - 2);
+        }
+    }
+    return references;
+}
+
+/* Returns: the quoted text or comment that holds byte @offset, or NULL. Offsets must rise from call to call. */
+static const DvToken *
+enclosing_token(Expansion *self, gsize offset)
+{
+    for (; self->tokens && self->next_token < self->tokens->len; self->next_token++) {
+        const DvToken *token = &g_array_index(self->tokens, DvToken, self->next_token);
+        if (token->end > offset)
+            return token->kind == DV_TOKEN_WORD || token->kind == DV_TOKEN_SYMBOL ? NULL : token;
+    }
+    return NULL;
+}
+
+static char *
+format_moment(const char *name, const char *text, const char *format, GError **error)
+{
+    g_autoptr(GDateTime) moment = dv_scalar_moment(text);
+    char *formatted = moment ? g_date_time_format(moment, format) : NULL;
+
+    if (!moment)
+        g_set_error(error, DV_EXPAND_ERROR, DV_EXPAND_ERROR_INVALID,
+                    "the variable \"%s\" has a date's format, but is no date; give it one such as 2024-03-31", name);
+    else if (!formatted)
+        g_set_error(error, DV_EXPAND_ERROR, DV_EXPAND_ERROR_INVALID,
+                    "\"%s\" is no date format; use letters such as %%Y, %%m, %%d, %%H, %%M and %%S", format);
+    return formatted;
+}
+
+static char *
+literal(const DvConstant *value)
+{
+    switch (value->type->kind) {
+    case DV_TYPE_TEXT:
+        return dv_quote_text(value->text);
+    case DV_TYPE_BOOLEAN:
+    case DV_TYPE_BIGINT:
+    case DV_TYPE_DOUBLE:
+        /* After a minus, a second one would start a comment. */
+        return *value->text == '-' ? g_strdup_printf("(%s)", value->text) : g_strdup(value->text);
+    default: {
+        g_autofree char *quoted = dv_quote_text(value->text);
+        return g_strdup_printf("%s %s", value->type->engine_name, quoted);
+    }
+    }
+}
+
+static void
+append_value(Expansion *self, const char *text)
+{
+    for (; *text; text++) {
+        if ((self->flags & DV_EXPAND_TEMPLATE) && (*text == '<' || *text == '%'))
+            g_string_append_printf(self->out, "<%%= \"%c\" %%>", *text);
+        else
+            g_string_append_c(self->out, *text);
+    }
+}
+
+/* Whether a literal here would run into its neighbour, and so be read as something else: e'...', 'a''b', t5. */
+static gboolean
+touches_neighbour(const Expansion *self, const Reference *reference)
+{
+    char before = self->out->len ? self->out->str[self->out->len - 1] : ' ';
+    char after = self->text[reference->end];
+    const DvToken *previous = NULL;
+
+    for (guint i = self->next_token; i > 0 && (!previous || previous->kind == DV_TOKEN_COMMENT); i--)
+        previous = &g_array_index(self->tokens, DvToken, i - 1);
+    return dv_sql_is_word_byte(before) || before == '\'' || before == '"' || dv_sql_is_word_byte(after) ||
+           after == '\'' || after == '"' || (previous && previous->kind == DV_TOKEN_ESCAPE_STRING);
+}
+
+static gboolean
+append_in_code(Expansion *self, const Reference *reference, const char *quoted, GError **error)
+{
+    if (touches_neighbour(self, reference))
+        return invalid(error,
+                       "in SQL a variable is a value of its own, but this one touches its neighbour; add a space, "
+                       "or put quotes around the whole: 'text_${x}', \"name_${x}\"");
+    /* U&'...' would give backslashes a meaning. */
+    if (self->out->len && self->out->str[self->out->len - 1] == '&')
+        g_string_append_c(self->out, ' ');
+    append_value(self, quoted);
+    return TRUE;
+}
+
+static gboolean
+append_in_quotes(Expansion *self, const DvToken *token, const char *text, GError **error)
+{
+    g_autoptr(GString) escaped = g_string_new(text);
+    gsize backslashes = 0;
+
+    if (token->kind == DV_TOKEN_DOLLAR_STRING)
+        return invalid(error, "a value cannot be quoted safely between $$ and $$; use '...' instead, or write "
+                              "${name:raw} to put in its bare text");
+    if (token->kind == DV_TOKEN_ESCAPE_STRING) {
+        while (backslashes < self->out->len && self->out->str[self->out->len - 1 - backslashes] == '\\')
+            backslashes++;
+        g_string_replace(escaped, "\\", "\\\\", 0);
+    }
+    if (backslashes % 2)
+        return invalid(error, "the backslash before this variable would escape its first letter; double or remove it");
+    if (token->kind == DV_TOKEN_QUOTED_NAME)
+        g_string_replace(escaped, "\"", "\"\"", 0);
+    else
+        g_string_replace(escaped, "'", "''", 0);
+    append_value(self, escaped->str);
+    return TRUE;
+}
+
+static gboolean
+append_variable(Expansion *self, const Reference *reference, const DvToken *token, GError **error)
+{
+    g_autofree char *name = g_strndup(self->text + reference->start + 2, reference->end - reference->start - 3);
+    const char *modifier = name[reference->name_length] ? name + reference->name_length + 1 : "";
+    gboolean is_raw = g_str_equal(modifier, "raw");
+    gboolean is_name = g_str_equal(modifier, "ident");
+    gboolean is_format = strchr(modifier, '%') != NULL;
+
+    name[reference->name_length] = '\0';
+    if (*modifier && !is_raw && !is_name && !is_format)
+        return invalid(error, "unknown modifier of a variable; use :ident, :raw, or a date format such as :%Y%m%d");
+
+    const DvConstant *found = self->find(self->data, name, error);
+    if (!found)
+        return FALSE;
+
+    DvConstant value = *found;
+    g_autofree char *changed = NULL;
+    if (is_format || (is_name && !(token && token->kind == DV_TOKEN_QUOTED_NAME))) {
+        changed = is_name ? dv_quote_name(value.text) : format_moment(name, value.text, modifier, error);
+        if (!changed)
+            return FALSE;
+        value = (DvConstant){changed, dv_type_of(DV_TYPE_TEXT)};
+    }
+
+    if (is_raw || !(self->flags & DV_EXPAND_SQL)) {
+        append_value(self, value.text);
+        return TRUE;
+    }
+    if (token)
+        return append_in_quotes(self, token, value.text, error);
+
+    g_autofree char *quoted = is_name ? g_strdup(value.text) : literal(&value);
+    return append_in_code(self, reference, quoted, error);
+}
+
+static gboolean
+append_reference(Expansion *self, const Reference *reference, GError **error)
+{
+    const char *text = self->text;
+    const DvToken *token = enclosing_token(self, reference->start);
+    gboolean in_comment = token && token->kind == DV_TOKEN_COMMENT;
+    gboolean in_dollars = token && token->kind == DV_TOKEN_DOLLAR_STRING;
+    gboolean opens_dollars = in_dollars && strchr(text + token->start + 1, '$') == text + reference->start;
+    gboolean escaped = !in_comment && !in_dollars && reference->start > 0 && text[reference->start - 1] == '$';
+
+    if (in_comment || opens_dollars || escaped || (in_dollars && !reference->name_length)) {
+        gsize start = reference->start + (escaped ? 1 : 0);
+        g_string_append_len(self->out, text + start, (gssize)(reference->end - start));
+        return TRUE;
+    }
+    if (!reference->name_length)
+        return invalid(error, "malformed variable; write ${name}, or $${ for the two characters themselves");
+    if (!append_variable(self, reference, token, error))
+        return FALSE;
+    return self->out->len <= MAX_EXPANDED_BYTES ||
+           invalid(error, "with its variables filled in, this value is over 16 MB; make it smaller");
+}
+
+char *
+dv_expand(const char *text, DvExpandFlags flags, DvConstantFunc find, gpointer data, gsize *failed_at, GError **error)
+{
+    if (!strstr(text, "${"))
+        return g_strdup(text);
+
+    g_autofree char *masked = g_strdup(text);
+    g_autoptr(GArray) references = find_references(masked, flags);
+    g_autoptr(GArray) tokens = (flags & DV_EXPAND_SQL) ? dv_sql_tokens(masked) : NULL;
+    g_autoptr(GString) out = g_string_new(NULL);
+    Expansion self = {.text = text, .flags = flags, .find = find, .data = data, .tokens = tokens, .out = out};
+    gsize copied = 0;
+
+    for (guint i = 0; i < references->len; i++) {
+        const Reference *reference = &g_array_index(references, Reference, i);
+        g_string_append_len(out, text + copied, (gssize)(reference->start - copied));
+        if (!append_reference(&self, reference, error)) {
+            *failed_at = reference->start;
+            return NULL;
+        }
+        copied = reference->end;
+    }
+    g_string_append(out, text + copied);
+    return g_string_free(g_steal_pointer(&out), FALSE);
+}

@@ -1,0 +1,397 @@
+#include "project/keys.h"
+
+#include "project/scalars.h"
+#include "project/sql-tokens.h"
+
+#include <string.h>
+
+char *
+dv_read_any_text(DvLoader *loader, const DvNode *node, DvExpandFlags flags)
+{
+    if (node->kind != DV_NODE_SCALAR) {
+        dv_mistake(loader->mistakes, node->place, "expected one value, not a %s; if this is text, put it in quotes",
+                   node->kind == DV_NODE_LIST ? "list" : "map");
+        return NULL;
+    }
+    if (!loader->variables)
+        return node->text;
+
+    g_autoptr(GError) error = NULL;
+    gsize failed_at = 0;
+    char *text = dv_expand(node->text, flags, dv_variables_find, loader->variables, &failed_at, &error);
+    if (text)
+        return dv_pool_text_take(loader->pool, text);
+
+    DvPlace place = dv_place_within(node->text_place, node->text, failed_at);
+    if (!loader->problem || error->code != DV_EXPAND_ERROR_UNSET)
+        dv_mistake(loader->mistakes, place, "%s", error->message);
+    else if (!*loader->problem)
+        *loader->problem = dv_pool_text(loader->pool, error->message);
+    return NULL;
+}
+
+static char *
+read_filled_text(DvLoader *loader, const DvNode *node, DvExpandFlags flags)
+{
+    char *text = dv_read_any_text(loader, node, flags);
+
+    if (!text || *text)
+        return text;
+    dv_mistake(loader->mistakes, node->place, "this value is empty; fill it in, or leave it out");
+    return NULL;
+}
+
+char *
+dv_read_text(DvLoader *loader, const DvNode *node)
+{
+    return read_filled_text(loader, node, DV_EXPAND_TEXT);
+}
+
+char *
+dv_read_sql(DvLoader *loader, const DvNode *node)
+{
+    const char *sql = dv_read_any_text(loader, node, DV_EXPAND_SQL);
+    gsize length = sql ? dv_sql_trimmed_length(sql) : 0;
+
+    if (sql && length == 0)
+        dv_mistake(loader->mistakes, node->place, "there is no SQL here; write some, or leave this out");
+    return length ? dv_pool_text_take(loader->pool, g_strndup(sql, length)) : NULL;
+}
+
+static char *
+read_script(DvLoader *loader, const DvNode *node)
+{
+    if (!node->text || !loader->variables || !strstr(node->text, "${"))
+        return dv_read_text(loader, node);
+    dv_mistake(loader->mistakes, node->place,
+               "a variable cannot stand in JavaScript; make it the default of an option, and use option.NAME");
+    return NULL;
+}
+
+static gboolean
+expected(DvLoader *loader, const DvNode *node, const char *text, const char *what)
+{
+    return dv_mistake(loader->mistakes, node->place, "expected %s, not \"%s\"", what, text);
+}
+
+gboolean
+dv_read_flag(DvLoader *loader, const DvNode *node, gboolean *flag)
+{
+    const char *text = dv_read_text(loader, node);
+
+    return text && (dv_scalar_flag(text, flag) || expected(loader, node, text, "true or false"));
+}
+
+gboolean
+dv_read_word(DvLoader *loader, const DvNode *node, const char *noun, const DvWord *words, int *value)
+{
+    const char *text = dv_read_text(loader, node);
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+
+    if (!text)
+        return FALSE;
+    for (; words->word; words++) {
+        gboolean built = words->value != DV_WORD_NOT_BUILT;
+        if (g_ascii_strcasecmp(text, words->word) == 0) {
+            if (!built)
+                return dv_mistake(loader->mistakes, node->place, "`%s: %s` " DV_NOT_BUILT "; remove it", noun, text);
+            *value = words->value;
+            return TRUE;
+        }
+        if (built)
+            g_ptr_array_add(known, (gpointer)words->word);
+    }
+
+    g_autofree char *what = g_strdup_printf("`%s` value", noun);
+    dv_mistake_unknown(loader->mistakes, node->place, what, text, known);
+    return FALSE;
+}
+
+static GStrv
+read_list(DvLoader *loader, const DvNode *node, DvKeyKind kind)
+{
+    GPtrArray *texts = dv_pool_array(loader->pool);
+    GHashTable *seen = kind == DV_KEY_NAMES ? dv_pool_name_table(loader->pool) : NULL;
+
+    for (guint i = 0; i < dv_node_count(node); i++) {
+        const DvNode *item = dv_node_item(node, i);
+        char *text = kind == DV_KEY_STATEMENTS ? dv_read_sql(loader, item) : dv_read_text(loader, item);
+        if (text && seen && !g_hash_table_add(seen, text))
+            dv_mistake(loader->mistakes, item->place, "\"%s\" is listed twice; remove one", text);
+        else if (text)
+            g_ptr_array_add(texts, text);
+    }
+    return texts->len ? (GStrv)texts->pdata : NULL;
+}
+
+gboolean
+dv_expect_names(DvLoader *loader, const DvNode *node, const char *what)
+{
+    if (node->kind != DV_NODE_MAP)
+        return dv_mistake(loader->mistakes, node->place, "expected %s as `name: value` entries, without dashes", what);
+
+    GHashTable *seen = dv_pool_name_table(loader->pool);
+    for (guint i = 0; i < node->keys->len; i++) {
+        const DvNode *key = node->keys->pdata[i];
+        if (!*key->text)
+            dv_mistake(loader->mistakes, key->place, "this name is empty; fill it in");
+        else if (!g_hash_table_add(seen, key->text))
+            dv_mistake(loader->mistakes, key->place,
+                       "\"%s\" differs from an earlier name only in letter case; keep one", key->text);
+    }
+    return TRUE;
+}
+
+DvPair *
+dv_add_pair(DvLoader *loader, GPtrArray *pairs, const char *name, const char *value, DvPlace place)
+{
+    DvPair *pair = dv_pool_new0(loader->pool, DvPair);
+
+    *pair = (DvPair){dv_pool_text(loader->pool, name), value ? dv_pool_text(loader->pool, value) : NULL, place};
+    g_ptr_array_add(pairs, pair);
+    return pair;
+}
+
+DvPair *
+dv_find_pair(const GPtrArray *pairs, const char *name)
+{
+    for (guint i = 0; i < pairs->len; i++) {
+        DvPair *pair = pairs->pdata[i];
+        if (dv_same_name(pair->name, name))
+            return pair;
+    }
+    return NULL;
+}
+
+static void
+read_pairs(DvLoader *loader, const DvNode *node, GPtrArray *pairs)
+{
+    if (!dv_expect_names(loader, node, "columns"))
+        return;
+    for (guint i = 0; i < node->keys->len; i++) {
+        const DvNode *key = node->keys->pdata[i];
+        const DvNode *value = node->items->pdata[i];
+        const char *text = dv_node_is_null(value) ? NULL : dv_read_any_text(loader, value, DV_EXPAND_TEXT);
+        dv_add_pair(loader, pairs, key->text, text, key->place);
+    }
+}
+
+void
+dv_note_unknown_name(DvLoader *loader, DvPlace place, const char *noun, const char *word, GHashTable *names)
+{
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    GHashTableIter iterator;
+    gpointer name = NULL;
+
+    g_hash_table_iter_init(&iterator, names);
+    while (g_hash_table_iter_next(&iterator, &name, NULL))
+        g_ptr_array_add(known, name);
+    dv_mistake_unknown(loader->mistakes, place, noun, word, known);
+}
+
+static void
+read_spelled(DvLoader *loader, const DvNode *node, DvKeyKind kind, gpointer field)
+{
+    const char *text = dv_read_text(loader, node);
+    g_autoptr(GError) error = NULL;
+    guint64 count = 0;
+
+    if (!text)
+        return;
+    if (kind == DV_KEY_COUNT) {
+        if (g_ascii_string_to_unsigned(text, 10, 0, G_MAXINT, &count, NULL))
+            *(guint *)field = (guint)count;
+        else
+            expected(loader, node, text, "a whole number from 0 up");
+    } else if (kind == DV_KEY_DURATION) {
+        if (!dv_scalar_duration(text, field))
+            expected(loader, node, text, "a length of time such as 30s, 15m, 2h or 1 day");
+    } else if (kind == DV_KEY_LIMIT) {
+        if (!dv_scalar_limit(text, field))
+            expected(loader, node, text, "a count such as 100, or a share from 0% to 100%");
+    } else if (kind == DV_KEY_MOMENT) {
+        g_autoptr(GDateTime) moment = dv_scalar_moment(text);
+        if (moment)
+            *(char **)field = dv_pool_text_take(loader->pool, dv_moment_text(moment));
+        else
+            expected(loader, node, text, "a date such as 2024-03-31 or 2024-03-31 10:00:00");
+    } else {
+        *(const DvType **)field = dv_type_parse(text, &error);
+        if (error)
+            dv_mistake(loader->mistakes, node->place, "%s", error->message);
+    }
+}
+
+/* A text that cannot be read leaves the default in place. */
+static void
+set_text(gpointer field, char *text)
+{
+    if (text)
+        *(char **)field = text;
+}
+
+static void
+read_value(DvLoader *loader, const DvKey *key, const DvNode *node, gpointer object)
+{
+    int unused = 0;
+    gpointer field = key->offset == DV_NOWHERE ? (gpointer)&unused : (char *)object + key->offset;
+
+    switch (key->kind) {
+    case DV_KEY_TEXT:
+        set_text(field, dv_read_text(loader, node));
+        break;
+    case DV_KEY_SQL:
+        set_text(field, dv_read_sql(loader, node));
+        break;
+    case DV_KEY_TEMPLATE:
+        set_text(field, read_filled_text(loader, node, DV_EXPAND_TEMPLATE));
+        break;
+    case DV_KEY_SQL_TEMPLATE:
+        set_text(field, read_filled_text(loader, node, DV_EXPAND_TEMPLATE | DV_EXPAND_SQL));
+        break;
+    case DV_KEY_SCRIPT:
+        set_text(field, read_script(loader, node));
+        break;
+    case DV_KEY_TEXTS:
+    case DV_KEY_NAMES:
+    case DV_KEY_STATEMENTS:
+        *(GStrv *)field = read_list(loader, node, key->kind);
+        break;
+    case DV_KEY_FLAG:
+        dv_read_flag(loader, node, field);
+        break;
+    case DV_KEY_WORD:
+        dv_read_word(loader, node, key->name, key->words, field);
+        break;
+    case DV_KEY_PAIRS:
+        read_pairs(loader, node, *(GPtrArray **)field);
+        break;
+    case DV_KEY_OBJECT: {
+        g_autofree char *noun = g_strdup_printf("`%s`", key->name);
+        dv_read_object(loader, node, noun, key->keys, field);
+        break;
+    }
+    case DV_KEY_CUSTOM:
+        key->read(loader, node, field);
+        break;
+    case DV_KEY_NODE:
+        *(const DvNode **)field = node;
+        break;
+    default:
+        read_spelled(loader, node, key->kind, field);
+    }
+}
+
+/* Finds the key called @name, and moves *@object to the part that has it. */
+static const DvKey *
+find_key(const DvKey *keys, const char *name, gpointer *object)
+{
+    for (const DvKey *key = keys; key->name; key++) {
+        if (key->kind == DV_KEY_INCLUDE) {
+            gpointer part = (char *)*object + key->offset;
+            const DvKey *included = find_key(key->keys, name, &part);
+            if (included) {
+                *object = part;
+                return included;
+            }
+        } else if (g_str_equal(key->name, name)) {
+            return key;
+        }
+    }
+    return NULL;
+}
+
+static void
+list_keys(const DvKey *keys, GPtrArray *names)
+{
+    for (const DvKey *key = keys; key->name; key++) {
+        if (key->kind == DV_KEY_INCLUDE)
+            list_keys(key->keys, names);
+        else if (key->kind != DV_KEY_NOT_BUILT)
+            g_ptr_array_add(names, (gpointer)key->name);
+    }
+}
+
+static void
+note_unknown_key(DvLoader *loader, const DvKey *keys, const DvNode *name, GHashTable *given)
+{
+    g_autoptr(GPtrArray) known = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+    const char *colon = strchr(name->text, ':');
+
+    /* What follows the colon may be a password. */
+    if (colon) {
+        dv_mistake(loader->mistakes, name->place, "\"%.*s:\" needs a space after its colon", (int)(colon - name->text),
+                   name->text);
+        return;
+    }
+    list_keys(keys, known);
+    dv_mistake_unknown(loader->mistakes, name->place, "key", name->text, known);
+
+    /* The key that was meant is not reported as missing too. */
+    const char *meant = dv_nearest_word(name->text, (const char *const *)known->pdata);
+    if (meant && !g_hash_table_contains(given, meant))
+        g_hash_table_insert(given, (gpointer)meant, (gpointer)&name->place);
+}
+
+/* `lookups:` with every entry commented out is harmless, but `scope:` without its condition is not. */
+static gboolean
+means_left_out(const DvKey *key, const DvNode *value)
+{
+    if (value->kind == DV_NODE_LIST)
+        return value->items->len == 0;
+    if (!dv_node_is_null(value))
+        return FALSE;
+    if (*value->text)
+        return !key->takes_null;
+    return key->kind == DV_KEY_CUSTOM || key->kind == DV_KEY_NODE || key->kind == DV_KEY_OBJECT ||
+           key->kind == DV_KEY_PAIRS || key->kind == DV_KEY_STATEMENTS;
+}
+
+static void
+read_entries(DvLoader *loader, const DvNode *map, const DvKey *keys, gpointer object, GHashTable *given)
+{
+    for (guint i = 0; i < map->keys->len; i++) {
+        const DvNode *name = map->keys->pdata[i];
+        const DvNode *value = map->items->pdata[i];
+        gpointer part = object;
+        const DvKey *key = find_key(keys, name->text, &part);
+
+        if (!key) {
+            note_unknown_key(loader, keys, name, given);
+        } else if (!means_left_out(key, value)) {
+            g_hash_table_insert(given, (gpointer)key->name, (gpointer)&name->place);
+            if (key->kind == DV_KEY_NOT_BUILT)
+                dv_mistake(loader->mistakes, name->place, "`%s` " DV_NOT_BUILT "; remove it", key->name);
+            else
+                read_value(loader, key, value, part);
+        }
+    }
+}
+
+GHashTable *
+dv_read_object(DvLoader *loader, const DvNode *node, const char *noun, const DvKey *keys, gpointer object)
+{
+    GHashTable *given =
+        dv_pool_keep(loader->pool, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
+    const DvKey *shorthand = keys;
+
+    while (shorthand->name && !shorthand->shorthand)
+        shorthand++;
+
+    if (node->kind == DV_NODE_MAP) {
+        read_entries(loader, node, keys, object, given);
+    } else if (shorthand->name && !dv_node_is_null(node)) {
+        g_hash_table_insert(given, (gpointer)shorthand->name, (gpointer)&node->place);
+        read_value(loader, shorthand, node, object);
+    } else if (!dv_node_is_null(node)) {
+        dv_mistake(loader->mistakes, node->place, "expected %s as `key: value` entries, such as `%s: ...`", noun,
+                   keys->name);
+        return NULL;
+    }
+
+    for (const DvKey *key = keys; key->name; key++) {
+        if (key->required && !g_hash_table_contains(given, key->name))
+            dv_mistake(loader->mistakes, node->place, "%s needs `%s`; add it", noun, key->name);
+    }
+    return given;
+}

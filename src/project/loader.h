@@ -1,0 +1,104 @@
+/* What the parts of the loader share. Each notes its mistakes and goes on, so what it returns may be incomplete. */
+#pragma once
+#include "project/expand.h"
+#include "project/node.h"
+#include "project/project.h"
+
+#define DV_NOT_BUILT "is not supported yet"
+
+/* The tables are by name, ignoring letter case. */
+struct DvProjectIndex {
+    DvPool *pool;
+    GHashTable *connections;
+    GHashTable *remotes;
+    GHashTable *sources;
+    GHashTable *modules;
+    GHashTable *mappings;
+};
+
+typedef struct DvVariables DvVariables;
+
+typedef struct {
+    DvProject *project; /* NULL while a built-in file is read. */
+    DvPool *pool;
+    DvMistakes *mistakes;
+    DvVariables *variables; /* NULL: ${...} means nothing. */
+    char **problem;         /* (nullable): takes the first unset variable, which is then no mistake. */
+} DvLoader;
+
+/* The file of a source, mapping or module. */
+typedef struct {
+    char *name;
+    char *folder;       /* Below that of its kind; empty at the top. */
+    DvPlace place;      /* Its start. */
+    const DvNode *root; /* NULL if it cannot be read. */
+    const DvNode *sql;  /* (nullable): the text of NAME.sql beside it. */
+} DvObjectFile;
+
+/* folder.c */
+
+/* Returns: (nullable): the name of the project's own file in @folder: davit.yml or davit.yaml. */
+const char *dv_settings_file_in(const char *folder);
+
+/* Returns: (nullable): the document in the project's @file. */
+const DvNode *dv_load_document(DvLoader *loader, const char *file);
+
+/* Returns: (element-type DvObjectFile): those below the project's @folder, in name order. */
+GPtrArray *dv_load_object_files(DvLoader *loader, const char *folder);
+
+/* variables.c */
+
+DvVariables *dv_variables_new(DvLoader *loader, const DvProjectOptions *options);
+
+/* Reads a `variables:` map. Unless it is @in_force, it is only checked. */
+void dv_variables_declare(DvLoader *loader, const DvNode *map, gboolean in_force);
+
+/* Finds circles and values that do not fit their type, once all are declared. */
+void dv_variables_check(DvLoader *loader);
+
+/* Finds each --set that has no effect, once all files are read. */
+void dv_variables_check_assignments(DvLoader *loader);
+
+/* A DvConstantFunc on DvVariables. */
+const DvConstant *dv_variables_find(gpointer data, const char *name, GError **error);
+
+/* settings.c */
+
+void dv_read_settings(DvLoader *loader, const DvNode *root, const DvProjectOptions *options);
+
+/* connection.c */
+
+/* Reads a database or file server. If it is @in_force, it joins the project. */
+void dv_read_connection(DvLoader *loader, const DvNode *name, const DvNode *value, gboolean in_force);
+
+/* Whether @text is the URL of a database, whether or not there is a driver for it. */
+gboolean dv_is_database_url(const char *text);
+
+/* Returns: @url, with the path of a database in a file made absolute. */
+char *dv_absolute_url(DvLoader *loader, const char *url);
+
+void dv_note_url_secrets(const char *url);
+
+/* source.c, module.c, mapping.c. Each adds to the project, which must have all that they can refer to. */
+
+void dv_read_source(DvLoader *loader, const DvObjectFile *file);
+void dv_read_modules(DvLoader *loader, const GPtrArray *files);
+void dv_read_mappings(DvLoader *loader, const GPtrArray *files);
+
+/* Reads a module that can extend only built-in ones. */
+const DvModule *dv_read_built_in_module(DvLoader *loader, const DvObjectFile *file);
+
+/* built-in.c */
+
+/* Returns: (nullable): the compiled-in module of that name, in any letter case. */
+const DvModule *dv_built_in_module(const char *name);
+
+/* mapping-rules.c */
+
+/* Finds the keys that contradict each other, or that need another. */
+void dv_check_mapping(DvLoader *loader, const DvMapping *mapping);
+
+/* project.c */
+
+/* Returns: (transfer full): a project with nothing in it. */
+DvProject *dv_project_new(const char *root);

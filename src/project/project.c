@@ -1,0 +1,119 @@
+#include "project/loader.h"
+
+DvProject *
+dv_project_new(const char *root)
+{
+    DvPool *pool = dv_pool_new();
+    DvProject *self = dv_pool_new0(pool, DvProject);
+
+    self->root = dv_pool_text_take(pool, g_canonicalize_filename(root, NULL));
+    self->connections = dv_pool_array(pool);
+    self->remotes = dv_pool_array(pool);
+    self->sources = dv_pool_array(pool);
+    self->modules = dv_pool_array(pool);
+    self->mappings = dv_pool_array(pool);
+    self->index = dv_pool_new0(pool, struct DvProjectIndex);
+    *self->index = (struct DvProjectIndex){
+        .pool = pool,
+        .connections = dv_pool_name_table(pool),
+        .remotes = dv_pool_name_table(pool),
+        .sources = dv_pool_name_table(pool),
+        .modules = dv_pool_name_table(pool),
+        .mappings = dv_pool_name_table(pool),
+    };
+    return self;
+}
+
+void
+dv_project_free(DvProject *self)
+{
+    if (self)
+        dv_pool_free(self->index->pool);
+}
+
+char *
+dv_project_find_root(const char *start, GError **error)
+{
+    g_autofree char *first = g_canonicalize_filename(start, NULL);
+    g_autofree char *folder = g_strdup(first);
+
+    if (!g_file_test(first, G_FILE_TEST_IS_DIR)) {
+        dv_fail(error, DV_ERROR_USAGE, "there is no folder %s", first);
+        return NULL;
+    }
+    while (!dv_settings_file_in(folder)) {
+        g_autofree char *child = g_steal_pointer(&folder);
+        folder = g_path_get_dirname(child);
+        if (g_str_equal(folder, child)) {
+            dv_fail(error, DV_ERROR_USAGE,
+                    "there is no davit.yml in %s or above it; name the project's folder with -C, or start one with "
+                    "`davit init`",
+                    first);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&folder);
+}
+
+static void
+refuse_folder(DvLoader *loader, const char *folder, const char *noun)
+{
+    const GPtrArray *files = dv_load_object_files(loader, folder);
+
+    for (guint i = 0; i < files->len; i++)
+        dv_mistake(loader->mistakes, ((const DvObjectFile *)files->pdata[i])->place,
+                   "%s " DV_NOT_BUILT "; move this file out of %s/", noun, folder);
+}
+
+static void
+read_project(DvLoader *loader, const DvProjectOptions *options)
+{
+    const char *settings_file = dv_settings_file_in(loader->project->root);
+    const DvNode *settings = dv_load_document(loader, settings_file ? settings_file : "davit.yml");
+    const GPtrArray *sources = dv_load_object_files(loader, "sources");
+    const GPtrArray *modules = dv_load_object_files(loader, "modules");
+    const GPtrArray *mappings = dv_load_object_files(loader, "mappings");
+
+    refuse_folder(loader, "packages", "a package");
+    refuse_folder(loader, "functions", "a function");
+    /* Without its connections and variables, most of what is right would look wrong. */
+    if (!settings)
+        return;
+
+    dv_read_settings(loader, settings, options);
+    for (guint i = 0; i < sources->len; i++)
+        dv_read_source(loader, sources->pdata[i]);
+    dv_read_modules(loader, modules);
+    dv_read_mappings(loader, mappings);
+    dv_variables_check_assignments(loader);
+}
+
+DvProject *
+dv_project_load(const char *root, const DvProjectOptions *options, GError **error)
+{
+    static const DvProjectOptions no_options;
+    g_autoptr(DvProject) self = dv_project_new(root);
+    g_autoptr(DvMistakes) mistakes = dv_mistakes_new();
+    DvLoader loader = {.project = self, .pool = self->index->pool, .mistakes = mistakes};
+
+    read_project(&loader, options ? options : &no_options);
+    return dv_mistakes_check(mistakes, error) ? g_steal_pointer(&self) : NULL;
+}
+
+const DvConnection *
+dv_project_connection(const DvProject *self, const char *name)
+{
+    return g_hash_table_lookup(self->index->connections, name);
+}
+
+const DvSource *
+dv_project_source(const DvProject *self, const char *name)
+{
+    return g_hash_table_lookup(self->index->sources, name);
+}
+
+const DvMapping *
+dv_project_mapping(const DvProject *self, const char *name)
+{
+    return g_hash_table_lookup(self->index->mappings, name);
+}

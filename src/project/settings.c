@@ -1,0 +1,123 @@
+/* davit.yml: the project's name, variables, connections and contexts. */
+#include "project/keys.h"
+
+typedef struct {
+    const DvNode *variables;
+    const DvNode *connections;
+} Context;
+
+typedef struct {
+    const DvNode *name;
+    const DvNode *contexts;
+    const DvNode *default_context;
+    Context base;
+} Settings;
+
+static const DvKey context_keys[] = {
+    {"connections", DV_KEY_NODE, offsetof(Context, connections)},
+    {"variables", DV_KEY_NODE, offsetof(Context, variables)},
+    {"mail", DV_KEY_NOT_BUILT},
+    {0},
+};
+
+static const DvKey settings_keys[] = {
+    {"name", DV_KEY_NODE, offsetof(Settings, name)},
+    {"base", DV_KEY_INCLUDE, offsetof(Settings, base), .keys = context_keys},
+    {"contexts", DV_KEY_NODE, offsetof(Settings, contexts)},
+    {"default_context", DV_KEY_NODE, offsetof(Settings, default_context)},
+    {"types", DV_KEY_NOT_BUILT},
+    {"repository", DV_KEY_NOT_BUILT},
+    {"packages", DV_KEY_NOT_BUILT},
+    {"functions", DV_KEY_NOT_BUILT},
+    {0},
+};
+
+/* Fills @all with each Context. Returns: them by name. */
+static GHashTable *
+read_contexts(DvLoader *loader, const DvNode *map, GPtrArray *all)
+{
+    GHashTable *by_name = dv_pool_name_table(loader->pool);
+
+    if (!map || !dv_expect_names(loader, map, "contexts"))
+        return by_name;
+    for (guint i = 0; i < map->keys->len; i++) {
+        Context *context = dv_pool_new0(loader->pool, Context);
+        dv_read_object(loader, map->items->pdata[i], "a context", context_keys, context);
+        g_hash_table_insert(by_name, ((const DvNode *)map->keys->pdata[i])->text, context);
+        g_ptr_array_add(all, context);
+    }
+    return by_name;
+}
+
+/* The default's name may use --set, the environment and the variables outside any context. */
+static const char *
+read_default_context(DvLoader *loader, const Settings *settings, const DvProjectOptions *options)
+{
+    DvLoader early = *loader;
+
+    early.variables = dv_variables_new(loader, options);
+    dv_variables_declare(&early, settings->base.variables, TRUE);
+    return dv_read_text(&early, settings->default_context);
+}
+
+static const Context *
+choose_context(DvLoader *loader, const Settings *settings, GHashTable *contexts, const DvProjectOptions *options)
+{
+    const char *name = options->context;
+    DvPlace place = {0};
+    gpointer own_name = NULL;
+    gpointer context = NULL;
+
+    if (!name && settings->default_context) {
+        name = read_default_context(loader, settings, options);
+        place = settings->default_context->place;
+    }
+    if (name && !g_hash_table_lookup_extended(contexts, name, &own_name, &context))
+        dv_note_unknown_name(loader, place, "context", name, contexts);
+    loader->project->context = own_name;
+    return context;
+}
+
+/* Of two connections with one name, the first that is in force stays. */
+static void
+read_connections(DvLoader *loader, const DvNode *map, gboolean in_force)
+{
+    const struct DvProjectIndex *index = loader->project->index;
+
+    if (!map || !dv_expect_names(loader, map, "connections"))
+        return;
+    for (guint i = 0; i < map->keys->len; i++) {
+        const DvNode *name = map->keys->pdata[i];
+        gboolean taken =
+            g_hash_table_contains(index->connections, name->text) || g_hash_table_contains(index->remotes, name->text);
+        dv_read_connection(loader, name, map->items->pdata[i], in_force && !taken);
+    }
+}
+
+void
+dv_read_settings(DvLoader *loader, const DvNode *root, const DvProjectOptions *options)
+{
+    Settings settings = {0};
+    GPtrArray *contexts = dv_pool_array(loader->pool);
+
+    dv_read_object(loader, root, "the project", settings_keys, &settings);
+    const Context *chosen =
+        choose_context(loader, &settings, read_contexts(loader, settings.contexts, contexts), options);
+
+    loader->variables = dv_variables_new(loader, options);
+    dv_variables_declare(loader, settings.base.variables, TRUE);
+    for (guint i = 0; i < contexts->len; i++) {
+        const Context *context = contexts->pdata[i];
+        dv_variables_declare(loader, context->variables, context == chosen);
+    }
+    dv_variables_check(loader);
+
+    for (guint i = 0; i < contexts->len; i++) {
+        const Context *context = contexts->pdata[i];
+        read_connections(loader, context->connections, context == chosen);
+    }
+    read_connections(loader, settings.base.connections, TRUE);
+
+    /* Ledgers are kept by this name, so it must not follow the folder's, which differs from clone to clone. */
+    loader->project->name = settings.name ? dv_read_text(loader, settings.name) : dv_pool_text(loader->pool, "default");
+}

@@ -1,0 +1,208 @@
+/* sources/NAME.yml, and the keys that describe a file's layout. */
+#include "project/keys.h"
+
+#include <string.h>
+
+static void
+read_delimiter(DvLoader *loader, const DvNode *value, gpointer field)
+{
+    char *text = dv_read_text(loader, value);
+
+    if (text && (g_ascii_strcasecmp(text, "tab") == 0 || g_str_equal(text, "\\t")))
+        *(char **)field = dv_pool_text(loader->pool, "\t");
+    else if (text && strpbrk(text, "\r\n"))
+        dv_mistake(loader->mistakes, value->place, "a delimiter cannot hold a line break; if it is | or >, quote it");
+    else
+        *(char **)field = text;
+}
+
+static void
+read_quote(DvLoader *loader, const DvNode *value, gpointer field)
+{
+    char *text = dv_read_any_text(loader, value, DV_EXPAND_TEXT);
+
+    if (text && g_ascii_strcasecmp(text, "none") == 0)
+        *(char **)field = dv_pool_text(loader->pool, "");
+    else if (text && (strlen(text) > 1 || strpbrk(text, "\r\n")))
+        dv_mistake(loader->mistakes, value->place, "expected one ASCII character, or none, not \"%s\"", text);
+    else
+        *(char **)field = text;
+}
+
+static void
+read_header(DvLoader *loader, const DvNode *value, gpointer field)
+{
+    gboolean header = TRUE;
+
+    dv_read_flag(loader, value, &header);
+    *(gboolean *)field = !header;
+}
+
+static void
+read_nulls(DvLoader *loader, const DvNode *value, gpointer field)
+{
+    GPtrArray *texts = dv_pool_array(loader->pool);
+
+    for (guint i = 0; i < dv_node_count(value); i++)
+        g_ptr_array_add(texts, dv_read_any_text(loader, dv_node_item(value, i), DV_EXPAND_TEXT));
+    *(GStrv *)field = (GStrv)texts->pdata;
+}
+
+static void
+read_decimal_mark(DvLoader *loader, const DvNode *value, gpointer field)
+{
+    const char *text = dv_read_text(loader, value);
+
+    if (text && (g_str_equal(text, ".") || g_str_equal(text, ",")))
+        *(char *)field = *text;
+    else if (text)
+        dv_mistake(loader->mistakes, value->place, "expected \".\" or \",\", not \"%s\"", text);
+}
+
+static void
+read_thousands_mark(DvLoader *loader, const DvNode *value, gpointer field)
+{
+    char *text = dv_read_text(loader, value);
+
+    if (text && g_utf8_strlen(text, -1) == 1 && !strchr("0123456789+-", *text))
+        *(char **)field = text;
+    else if (text)
+        dv_mistake(loader->mistakes, value->place, "expected one character such as \",\" or \" \", not \"%s\"", text);
+}
+
+static void
+read_encoding(DvLoader *loader, const DvNode *value, gpointer field)
+{
+    char *name = dv_read_text(loader, value);
+
+    if (!name)
+        return;
+
+    /* iconv's //IGNORE and //TRANSLIT would lose letters silently. */
+    g_autofree char *converted = strchr(name, '/') ? NULL : g_convert("", 0, "UTF-8", name, NULL, NULL, NULL);
+    if (converted)
+        *(char **)field = name;
+    else
+        dv_mistake(loader->mistakes, value->place,
+                   "unknown encoding \"%s\"; use one that `iconv -l` lists, such as windows-1252", name);
+}
+
+static void
+read_timezone(DvLoader *loader, const DvNode *value, gpointer field)
+{
+    const char *name = dv_read_text(loader, value);
+    GTimeZone *zone = name ? g_time_zone_new_identifier(name) : NULL;
+
+    if (name && !zone)
+        dv_mistake(loader->mistakes, value->place, "unknown time zone \"%s\"; use one such as Europe/Berlin or +01:00",
+                   name);
+    *(GTimeZone **)field = dv_pool_keep(loader->pool, zone, (GDestroyNotify)g_time_zone_unref);
+}
+
+static const DvKey field_keys[] = {
+    {"type", DV_KEY_TYPE, offsetof(DvField, type), .required = TRUE, .shorthand = TRUE},
+    {"format", DV_KEY_TEXT, offsetof(DvField, format)},
+    {"optional", DV_KEY_FLAG, offsetof(DvField, optional)},
+    {"position", DV_KEY_NOT_BUILT},
+    {"width", DV_KEY_NOT_BUILT},
+    {0},
+};
+
+static void
+read_fields(DvLoader *loader, const DvNode *value, gpointer field)
+{
+    if (!dv_expect_names(loader, value, "columns") || value->keys->len == 0)
+        return;
+
+    GPtrArray *fields = dv_pool_array(loader->pool);
+    for (guint i = 0; i < value->keys->len; i++) {
+        const DvNode *node = value->items->pdata[i];
+        DvField *column = dv_pool_new0(loader->pool, DvField);
+        g_autoptr(GError) error = NULL;
+
+        column->name = ((const DvNode *)value->keys->pdata[i])->text;
+        dv_read_object(loader, node, "a column", field_keys, column);
+        if (column->type && column->format && !dv_parse_check_format(column->type, column->format, &error))
+            dv_mistake(loader->mistakes, dv_node_get(node, "format")->place, "%s", error->message);
+        g_ptr_array_add(fields, column);
+    }
+    *(GPtrArray **)field = fields;
+}
+
+static const DvWord format_words[] = {
+    {"csv", DV_FORMAT_CSV},
+    {"json", DV_FORMAT_JSON},
+    {"jsonl", DV_FORMAT_JSONL},
+    {"parquet", DV_FORMAT_PARQUET},
+    {"fixed", DV_WORD_NOT_BUILT},
+    {"cobol", DV_WORD_NOT_BUILT},
+    {0},
+};
+
+const DvKey dv_layout_keys[] = {
+    {"format", DV_KEY_WORD, offsetof(DvLayout, format), .words = format_words},
+    {"columns", DV_KEY_CUSTOM, offsetof(DvLayout, fields), .read = read_fields},
+    {"delimiter", DV_KEY_CUSTOM, offsetof(DvLayout, delimiter), .read = read_delimiter},
+    {"quote", DV_KEY_CUSTOM, offsetof(DvLayout, quote), .read = read_quote},
+    {"header", DV_KEY_CUSTOM, offsetof(DvLayout, no_header), .read = read_header},
+    {"nulls", DV_KEY_CUSTOM, offsetof(DvLayout, nulls), .read = read_nulls, .takes_null = TRUE},
+    {"decimal", DV_KEY_CUSTOM, offsetof(DvLayout, decimal), .read = read_decimal_mark},
+    {"thousands", DV_KEY_CUSTOM, offsetof(DvLayout, thousands), .read = read_thousands_mark},
+    {"encoding", DV_KEY_CUSTOM, offsetof(DvLayout, encoding), .read = read_encoding},
+    {"timezone", DV_KEY_CUSTOM, offsetof(DvLayout, timezone), .read = read_timezone},
+    {"copybook", DV_KEY_NOT_BUILT},
+    {"schema", DV_KEY_NOT_BUILT},
+    {0},
+};
+
+void
+dv_check_layout(DvLoader *loader, const DvLayout *layout, DvPlace place)
+{
+    const char *quote = layout->quote ? layout->quote : "\"";
+
+    if (layout->delimiter && *quote && strstr(layout->delimiter, quote))
+        dv_mistake(loader->mistakes, place, "`delimiter` holds the `quote` character; change one of them");
+    if (layout->thousands && *layout->thousands == layout->decimal)
+        dv_mistake(loader->mistakes, place, "`decimal` and `thousands` are the same character; change one of them");
+}
+
+static const DvKey expect_keys[] = {
+    {"files", DV_KEY_COUNT, offsetof(DvSource, expect_files), .shorthand = TRUE},
+    {"wait", DV_KEY_DURATION, offsetof(DvSource, expect_wait)},
+    {0},
+};
+
+static const DvKey source_keys[] = {
+    {"path", DV_KEY_TEXTS, offsetof(DvSource, paths), .required = TRUE},
+    {"layout", DV_KEY_INCLUDE, offsetof(DvSource, layout), .keys = dv_layout_keys},
+    {"skip", DV_KEY_COUNT, offsetof(DvSource, layout.skip)},
+    {"ready", DV_KEY_TEXT, offsetof(DvSource, arrival.ready)},
+    {"settle", DV_KEY_DURATION, offsetof(DvSource, arrival.settle)},
+    {"expect", DV_KEY_OBJECT, 0, .keys = expect_keys},
+    {"archive", DV_KEY_TEXT, offsetof(DvSource, archive)},
+    {"quarantine", DV_KEY_TEXT, offsetof(DvSource, quarantine)},
+    {0},
+};
+
+void
+dv_read_source(DvLoader *loader, const DvObjectFile *file)
+{
+    DvProject *project = loader->project;
+    DvSource *source = dv_pool_new0(loader->pool, DvSource);
+
+    source->name = file->name;
+    source->place = file->place;
+    g_hash_table_insert(project->index->sources, source->name, source);
+    g_ptr_array_add(project->sources, source);
+
+    if (dv_project_connection(project, source->name))
+        dv_mistake(loader->mistakes, file->place, "a connection is also called \"%s\"; rename one of them", file->name);
+    if (!file->root || !dv_read_object(loader, file->root, "a source", source_keys, source))
+        return;
+
+    dv_check_layout(loader, &source->layout, file->place);
+    if (source->expect_wait && !source->expect_files)
+        source->expect_files = 1;
+    for (GStrv path = source->paths; path && *path; path++)
+        dv_note_url_secrets(*path);
+}

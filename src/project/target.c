@@ -1,0 +1,76 @@
+/* A mapping's `to`: a table or a file. */
+#include "project/keys.h"
+
+#include <string.h>
+
+static void
+read_newline(DvLoader *loader, const DvNode *value, gpointer field)
+{
+    static const char *const lf[] = {"lf", "\n", "\\n", NULL};
+    static const char *const crlf[] = {"crlf", "\r\n", "\\r\\n", NULL};
+    const char *text = dv_read_text(loader, value);
+    g_autofree char *lower = text ? g_ascii_strdown(text, -1) : NULL;
+
+    if (lower && g_strv_contains(lf, lower))
+        *(char **)field = dv_pool_text(loader->pool, "\n");
+    else if (lower && g_strv_contains(crlf, lower))
+        *(char **)field = dv_pool_text(loader->pool, "\r\n");
+    else if (lower)
+        dv_mistake(loader->mistakes, value->place, "expected lf or crlf, not \"%s\"", text);
+}
+
+static const DvWord formula_words[] = {
+    {"reject", DV_FORMULAS_REJECT}, {"escape", DV_FORMULAS_ESCAPE}, {"keep", DV_FORMULAS_KEEP}, {0}};
+
+static const DvKey file_target_keys[] = {
+    {"path", DV_KEY_TEXT, offsetof(DvFileTarget, path), .required = TRUE},
+    {"layout", DV_KEY_INCLUDE, offsetof(DvFileTarget, layout), .keys = dv_layout_keys},
+    {"newline", DV_KEY_CUSTOM, offsetof(DvFileTarget, layout.newline), .read = read_newline},
+    {"formulas", DV_KEY_WORD, offsetof(DvFileTarget, layout.formulas), .words = formula_words},
+    {"ready", DV_KEY_TEXT, offsetof(DvFileTarget, ready)},
+    {0},
+};
+
+static void
+check_path(DvLoader *loader, const char *path, DvPlace place)
+{
+    dv_note_url_secrets(path);
+    if (dv_is_database_url(path))
+        dv_mistake(loader->mistakes, place,
+                   "a database's URL cannot stand here; put it under `connections` in davit.yml, and write "
+                   "connection.table");
+    else if (g_str_has_suffix(path, "/"))
+        dv_mistake(loader->mistakes, place, "\"%s\" is a folder; add the name of a file", path);
+}
+
+static gboolean
+starts_with_connection(DvLoader *loader, const char *text)
+{
+    g_autofree char *first = g_strndup(text, strcspn(text, "."));
+
+    return *text == '"' || (strchr(text, '.') && dv_project_connection(loader->project, first));
+}
+
+void
+dv_read_target(DvLoader *loader, const DvNode *value, gpointer field)
+{
+    DvMapping *mapping = field;
+    DvFileTarget *file = dv_pool_new0(loader->pool, DvFileTarget);
+
+    if (value->kind == DV_NODE_MAP) {
+        dv_read_object(loader, value, "a file target", file_target_keys, file);
+        dv_check_layout(loader, &file->layout, value->place);
+    } else {
+        file->path = dv_read_text(loader, value);
+        if (!file->path)
+            return;
+        /* A misspelt connection must not turn a table into a file of that name. */
+        if (starts_with_connection(loader, file->path) || !dv_looks_like_path(file->path)) {
+            dv_read_table_name(loader, file->path, value->place, &mapping->to_table);
+            return;
+        }
+    }
+    if (file->path)
+        check_path(loader, file->path, value->place);
+    mapping->to_file = file;
+}
