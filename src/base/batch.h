@@ -105,6 +105,19 @@ dv_vector_set_integer(DvVector *self, gsize row, gsize width, DvInt128 value)
         ((duckdb_hugeint *)self->data)[row] = (duckdb_hugeint){(guint64)value, (gint64)(value >> 64)};
 }
 
+/* The engine flips the first bit of a uuid, so that it sorts as a signed number. */
+static inline DvUint128
+dv_vector_get_uuid(const DvVector *self, gsize row)
+{
+    return (DvUint128)dv_vector_get_integer(self, row, sizeof(DvInt128)) ^ (DvUint128)1 << 127;
+}
+
+static inline void
+dv_vector_set_uuid(DvVector *self, gsize row, DvUint128 value)
+{
+    dv_vector_set_integer(self, row, sizeof value, (DvInt128)(value ^ (DvUint128)1 << 127));
+}
+
 /* A stream of batches out of files or a database. Implementations start with this struct. */
 typedef struct DvScan DvScan;
 

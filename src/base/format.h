@@ -16,6 +16,12 @@ gboolean dv_format_as(GString *out, const DvVector *column, gsize row, const DvS
  */
 void dv_format_json(GString *out, const DvVector *column, gsize row);
 
+/* Appends the canonical text of the value in @row as a JSON string, or null. */
+void dv_format_json_text(GString *out, const DvVector *column, gsize row);
+
+/* The same, but lists and structs stay arrays and objects, of such strings. */
+void dv_format_json_of_texts(GString *out, const DvVector *column, gsize row);
+
 /* Appends UTF-8 @text as a JSON string. */
 void dv_format_json_string(GString *out, const char *text, gsize length);
 

@@ -4,10 +4,13 @@
 
 typedef enum { DV_DATE_ORDER_UNKNOWN, DV_DATE_ORDER_DAY_FIRST, DV_DATE_ORDER_MONTH_FIRST } DvDateOrder;
 
+/* As a decimal mark: the column has both, so each value must show its own, and 1.234 has two meanings. */
+#define DV_DECIMAL_MIXED '?'
+
 /* How a column spells its values. All zeros: any spelling that has one meaning. */
 typedef struct {
     const char *format;     /* Of a date, time or timestamp: strftime's letters. */
-    char decimal;           /* '.' or ','; 0 if unknown. */
+    char decimal;           /* '.', ',' or DV_DECIMAL_MIXED; 0 if unknown. */
     const char *thousands;  /* One character, in UTF-8. */
     GTimeZone *timezone;    /* Of a timestamptz written without one. NULL: UTC. */
     DvDateOrder date_order; /* As the rest of the column has decided. */
@@ -15,9 +18,12 @@ typedef struct {
 
 typedef enum {
     DV_PARSE_OK,
-    DV_PARSE_NULL,      /* Only spaces, in a column that is not text. The caller marks the NULL. */
-    DV_PARSE_BAD,       /* Not a value of the type, or not exactly. */
-    DV_PARSE_AMBIGUOUS, /* It has two meanings (03/04/2024, 1,234), and the spelling does not choose. */
+    DV_PARSE_NULL, /* Only spaces, in a column that is not text. The caller marks the NULL. */
+    DV_PARSE_BAD,  /* Not a value of the type, or not exactly. */
+    /* It has two meanings (03/04/2024, 1,234), and the spelling does not choose. While the decimal mark is unknown, so
+     * is 12,5: it shows that 1.234 in the same column, which passes, was misread. A DvGuess of the column settles it.
+     */
+    DV_PARSE_AMBIGUOUS,
 } DvParseResult;
 
 /* Bytes that must be readable after any text given to a DvParseFunc, so that it can load whole words. */
@@ -30,6 +36,9 @@ typedef DvParseResult (*DvParseFunc)(const DvSpelling *spelling, const char *tex
 
 /* Chooses once for a column. Under any spelling without a format, each function reads what dv_format() writes. */
 DvParseFunc dv_parse_function(const DvType *type, const DvSpelling *spelling);
+
+/* The same results by the slow way. @text needs no padding, may hold NUL bytes, and is never lent. */
+DvParseResult dv_parse(const DvSpelling *spelling, const char *text, gsize length, DvVector *out, gsize row);
 
 /* Returns: (transfer full): why @text is bad or ambiguous, with the value (shortened if long) and the way out:
  * "\"1.239\" has more than 2 decimal places; to round it, say so in SQL". */
@@ -56,5 +65,5 @@ void dv_guess_merge(DvGuess *self, const DvGuess *other);
 const DvType *dv_guess_type(const DvGuess *self);
 
 /* Returns: the declared spelling, with the decimal mark and date order filled in where the values that have one
- * meaning all agree on them. */
+ * meaning all agree on them. Where they disagree, the mark is DV_DECIMAL_MIXED and the order unknown. */
 DvSpelling dv_guess_spelling(const DvGuess *self);

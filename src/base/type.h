@@ -96,6 +96,19 @@ dv_type_is_number(const DvType *self)
     return self->kind >= DV_TYPE_SMALLINT && self->kind <= DV_TYPE_DOUBLE;
 }
 
+/* Whether @self is a date, a time or a timestamp of either kind. */
+static inline gboolean
+dv_type_is_moment(const DvType *self)
+{
+    return self->kind >= DV_TYPE_DATE && self->kind <= DV_TYPE_TIMESTAMPTZ;
+}
+
+static inline gboolean
+dv_type_is_nested(const DvType *self)
+{
+    return self->kind == DV_TYPE_LIST || self->kind == DV_TYPE_STRUCT;
+}
+
 /* Whether every value of @from is a value of @to, and the engine's plain CAST converts it rightly. */
 gboolean dv_type_fits(const DvType *from, const DvType *to);
 
