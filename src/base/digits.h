@@ -1,4 +1,4 @@
-/* Decimal digits to numbers and back, several at a time. Private to the base layer. */
+/* Decimal digits to numbers and back, several at a time. */
 #pragma once
 #include "base/batch.h"
 

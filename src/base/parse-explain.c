@@ -145,15 +145,16 @@ dv_parse_explain(const DvType *type, const DvSpelling *spelling, const char *tex
 {
     GString *out = g_string_new(NULL);
     g_autofree char *inner = NULL;
-    DvFault fault = find_fault(type, spelling, text, length, &inner);
+    const DvType *held = type->kind == DV_TYPE_ENGINE ? type->element : type;
+    DvFault fault = find_fault(held, spelling, text, length, &inner);
 
     append_shortened(out, text, length);
     if (inner)
         g_string_append_printf(out, "is not a valid %s: %s", type->name, inner);
     else if (fault == DV_FAULT_SYNTAX)
-        append_syntax(out, type, spelling, text, length);
+        append_syntax(out, held, spelling, text, length);
     else if (fault == DV_FAULT_PLACES)
-        append_places(out, type);
+        append_places(out, held);
     else
         g_string_append_printf(out, words_for(fault), type->name);
     return g_string_free(out, FALSE);
