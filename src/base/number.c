@@ -5,6 +5,7 @@
 
 #define EXPONENT_DIGITS 9
 #define DOUBLE_EXACT_DIGITS 767 /* The longest exact expansion of a double. */
+#define REAL_EXACT_DIGITS 112
 #define DOUBLE_WHOLE_LIMIT 0x1p53
 
 /* PostgreSQL's limits for a decimal of no declared size. */
@@ -217,22 +218,6 @@ dv_scaled_to_real(DvScaled number, float *value)
     return is_shortest_text_of_real(number, *value);
 }
 
-/* Converts the size of a finite number other than zero. */
-static DvFault
-magnitude_to_real(const DvNumber *self, double *value)
-{
-    gint64 order = self->count + self->exponent;
-    float real;
-
-    if (order > FLT_MAX_10_EXP + 1 || order < FLT_MIN_10_EXP - FLT_DECIMAL_DIG)
-        return DV_FAULT_RANGE;
-    if (self->count > FLT_DECIMAL_DIG ||
-        !dv_scaled_to_real((DvScaled){(guint64)significant_digits(self), (int)self->exponent}, &real))
-        return DV_FAULT_INEXACT;
-    *value = real;
-    return DV_FAULT_NONE;
-}
-
 static double
 nearest_double(const DvNumber *self)
 {
@@ -266,6 +251,28 @@ is_printed_form(const DvNumber *self, double value, gint64 digits)
         if (next_digit(&at) != next_digit(&printed.first))
             return FALSE;
     return TRUE;
+}
+
+/* These two convert the size of a finite number other than zero. */
+static DvFault
+magnitude_to_real(const DvNumber *self, double *value)
+{
+    gint64 order = self->count + self->exponent;
+    float real;
+
+    if (order > FLT_MAX_10_EXP + 1 || order < FLT_MIN_10_EXP - FLT_DECIMAL_DIG)
+        return DV_FAULT_RANGE;
+    if (self->count > REAL_EXACT_DIGITS)
+        return DV_FAULT_INEXACT;
+    if (self->count <= FLT_DECIMAL_DIG &&
+        dv_scaled_to_real((DvScaled){(guint64)significant_digits(self), (int)self->exponent}, &real)) {
+        *value = real;
+        return DV_FAULT_NONE;
+    }
+    /* The engine writes some reals in full: 3756336.25 rather than 3756336.2. */
+    *value = nearest_double(self);
+    return (float)*value == *value && is_printed_form(self, *value, REAL_EXACT_DIGITS) ? DV_FAULT_NONE
+                                                                                       : DV_FAULT_INEXACT;
 }
 
 static DvFault

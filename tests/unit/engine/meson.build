@@ -1,0 +1,1 @@
+test('engine-values', executable('test-values', 'test-values.c', dependencies: engine), suite: 'unit')
