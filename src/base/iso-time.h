@@ -62,7 +62,7 @@ dv_read_iso_time(const char *text, gsize length, int precision, gint64 *time)
 
 /* Reads such a date and time, with a space or a T between them, or a text that is a date alone.
  * Returns: the length, or 0. */
-static inline gsize
+G_ALWAYS_INLINE static inline gsize
 dv_read_iso_timestamp(const char *text, gsize length, int precision, gint64 *value)
 {
     gint64 days;

@@ -52,7 +52,7 @@ typedef struct {
 } DvPlainNumber;
 
 /* Reads such a number from the start of the padded @text. Returns: its length, or 0 if there is none. */
-static inline gsize
+G_ALWAYS_INLINE static inline gsize
 dv_plain_number_read(const char *text, gsize length, char mark, DvPlainNumber *number)
 {
     if (!length)

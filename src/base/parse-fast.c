@@ -50,7 +50,7 @@ plain_mark(const DvSpelling *spelling)
 }
 
 /* Whether all of @text is a plain number that the decimal @type holds. */
-static inline gboolean
+G_ALWAYS_INLINE static inline gboolean
 read_decimal(const DvSpelling *spelling, const char *text, gsize length, const DvType *type, DvPlainNumber *number)
 {
     return length && dv_plain_number_read(text, length, plain_mark(spelling), number) == length &&
@@ -97,7 +97,7 @@ parse_wide_decimal(const DvSpelling *spelling, const char *text, gsize length, D
 }
 
 /* Whether all of @text is a plain number of up to 17 significant digits, perhaps with an exponent. */
-static inline gboolean
+G_ALWAYS_INLINE static inline gboolean
 read_scaled(const DvSpelling *spelling, const char *text, gsize length, DvScaled *scaled)
 {
     DvPlainNumber number;
@@ -266,6 +266,8 @@ parse_uuid(const DvSpelling *spelling, const char *text, gsize length, DvVector 
     dv_vector_set_uuid(out, row, (DvUint128)high << 64 | low);
     return DV_PARSE_OK;
 }
+
+G_STATIC_ASSERT(sizeof(char *) == sizeof(guint64));
 
 /* dv_vector_lend_text() for padded text, which needs no copy of a varying length. */
 static DvParseResult

@@ -24,10 +24,12 @@ call(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output)
     guint count = (guint)duckdb_data_chunk_get_column_count(input);
     g_autofree DvVector *arguments = g_new(DvVector, count);
     DvVector result = dv_vector_view(output, function->result);
+    gsize rows = duckdb_data_chunk_get_size(input);
     g_autoptr(GError) error = NULL;
 
-    if (view_arguments(input, arguments, count, &error) &&
-        function->run(arguments, count, duckdb_data_chunk_get_size(input), &result, &error))
+    if (!rows)
+        return;
+    if (view_arguments(input, arguments, count, &error) && function->run(arguments, count, rows, &result, &error))
         return;
     g_prefix_error(&error, "%s: ", function->name);
     duckdb_scalar_function_set_error(info, error->message);

@@ -240,6 +240,7 @@ test_explanations(void)
     static const char *const cases[][3] = {
         {"decimal(12,2)", "1.239", "\"1.239\" has more than 2 decimal places; to round it, say so in SQL"},
         {"int", "1.5", "\"1.5\" is not a whole number*"},
+        {"int", "2.500", "*whole number*`thousands: \".\"`"},
         {"int", "N/A", "*`nulls`"},
         {"int", "1,234", "*`decimal` or `thousands`"},
         {"smallint", "40000", "*out of the range of smallint*"},
