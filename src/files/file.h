@@ -13,7 +13,14 @@ typedef struct {
     /* Set once a scan has read the file to its end, or by dv_file_hash(). */
     char hash[33]; /* XXH3-128 of its bytes as stored, in hex; empty until then. */
     gint64 rows;   /* Records, the rejected ones included. */
+
+    /* Of a remote file; otherwise NULL. */
+    char *url;         /* The pattern that found it, as written. It may hold a password, and is never shown. */
+    char *remote_path; /* On its host. */
 } DvFile;
+
+void dv_file_free(DvFile *self); /* Accepts NULL. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DvFile, dv_file_free)
 
 /* How to log in to remote hosts. Any may be NULL. */
 typedef struct {
@@ -24,6 +31,7 @@ typedef struct {
     char *known_hosts; /* Default: the user's own. */
     char *ca_file;
     gboolean any_host_key;
+    guint timeout; /* Seconds for which the host may be silent; 0 means 60. */
 } DvRemote;
 
 /* Where paths are found. It outlives the calls that take it. */
@@ -54,7 +62,8 @@ gboolean dv_file_hash(DvFile *self, GError **error);
 
 /* Moves a file, and its marker if @ready is given, into @folder (on its own host; made if absent), under a name that
  * overwrites nothing. Cut short and repeated, it loses nothing. A file that is gone, or whose fingerprint has changed
- * since it was found, is left alone, and that is no error. */
+ * since it was found, is left alone, and that is no error. For a remote file, a relative @folder starts at the file's
+ * own. */
 gboolean dv_file_move(const DvFileSystem *system, const DvFile *file, const char *ready, const char *folder,
                       GError **error);
 
@@ -65,7 +74,7 @@ typedef struct DvDraft DvDraft;
  * one local destination take turns. */
 DvDraft *dv_draft_new(const DvFileSystem *system, const char *destination, GError **error);
 
-/* Returns: the local path to write to. */
+/* Returns: the local path to write to: an empty file with the destination's ending, which may also be replaced. */
 const char *dv_draft_path(const DvDraft *self);
 
 /* Puts the file in place, durably, and then its marker if @ready is given. */

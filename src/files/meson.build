@@ -1,6 +1,12 @@
 files_needs = [base, dependency('zlib'), dependency('libzstd')]
 files = declare_dependency(
   link_with: static_library('files', files(
+    'draft.c',
+    'file.c',
+    'find.c',
     'layout.c',
+    'local.c',
+    'stage.c',
+    'store.c',
   ), dependencies: files_needs),
   dependencies: files_needs)

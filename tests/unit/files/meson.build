@@ -1,0 +1,1 @@
+test('local files', executable('test-local', 'test-local.c', dependencies: files))
