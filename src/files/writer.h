@@ -8,3 +8,7 @@
  * its ending gives the format and the compression. @columns (DvColumn) and @layout outlive the sink. Formulas are
  * escaped if the layout says so; rejecting them is the caller's part. */
 DvSink *dv_writer_open(int fd, const char *name, const DvLayout *layout, const GPtrArray *columns, GError **error);
+
+/* Appends UTF-8 @text as one field of comma-separated text, in quotes where it is empty or needs them. With
+ * @escape_formulas, an apostrophe goes before text that a spreadsheet would run. */
+void dv_csv_append_field(GString *out, const char *text, gsize length, gboolean escape_formulas);
