@@ -27,6 +27,22 @@ dv_load_word(const char *text)
     return GUINT64_FROM_LE(word);
 }
 
+/* Returns: the top bit of each byte that is above 9. Such a byte may spoil the answer for the next. */
+static inline guint64
+dv_other_than_digits(guint64 word)
+{
+    return ((word + DV_EACH_BYTE(0x80 - 10)) | word) & DV_EACH_BYTE(0x80);
+}
+
+/* Returns: the number that eight bytes from 0 to 9 make. Neighbours join into two digits, then four, then eight. */
+static inline guint64
+dv_join_digits(guint64 word)
+{
+    word = (word * (10 * 0x100 + 1)) >> 8 & 0x00FF00FF00FF00FF;
+    word = (word * (100 * 0x10000 + 1)) >> 16 & 0x0000FFFF0000FFFF;
+    return (word * (10000 * 0x100000000 + 1)) >> 32;
+}
+
 /* Appends to @value the digits that start the padded @text, @room at most. Past 19 digits it wraps around.
  * Returns: how many there are. */
 static inline gsize
@@ -34,18 +50,13 @@ dv_take_digits(const char *text, gsize room, guint64 *value)
 {
     for (gsize count = 0;;) {
         guint64 word = dv_load_word(text + count) ^ DV_EACH_BYTE('0');
-        guint64 others = ((word + DV_EACH_BYTE(0x80 - 10)) | word) & DV_EACH_BYTE(0x80);
+        guint64 others = dv_other_than_digits(word);
         gsize found = others ? (gsize)__builtin_ctzll(others) / 8 : 8;
 
         found = MIN(found, room - count);
         if (!found)
             return count;
-        /* Neighbours join into numbers of two digits, then of four, then of eight. */
-        word <<= 64 - 8 * found;
-        word = (word * (10 * 0x100 + 1)) >> 8 & 0x00FF00FF00FF00FF;
-        word = (word * (100 * 0x10000 + 1)) >> 16 & 0x0000FFFF0000FFFF;
-        word = (word * (10000 * 0x100000000 + 1)) >> 32;
-        *value = *value * dv_powers_of_ten[found] + word;
+        *value = *value * dv_powers_of_ten[found] + dv_join_digits(word << (64 - 8 * found));
         count += found;
         if (found < 8)
             return count;

@@ -126,8 +126,7 @@ words_for(DvFault fault)
         [DV_FAULT_SKIPPED_TIME] = "never happened in this `timezone`, whose clocks skipped it; write it with an offset",
         [DV_FAULT_REPEATED_TIME] = "happened twice in this `timezone`, whose clocks went back; write it with an offset",
         [DV_FAULT_PART_OF_UNIT] = "has part of a month or a day, whose lengths vary; write it in smaller units",
-        [DV_FAULT_DATE_ORDER] = "may have its day or its month first; set the column's `format`, such as "
-                                "\"%%d/%%m/%%Y\" or \"%%m/%%d/%%Y\"",
+        [DV_FAULT_DATE_ORDER] = "may have day or month first; set the column's `format`, such as \"%%d/%%m/%%Y\"",
         [DV_FAULT_DECIMAL_MARK] = "may have a decimal mark or a separator of thousands; set `decimal` or `thousands`",
         [DV_FAULT_DECIMAL_COMMA] = "is written with a decimal comma; set `decimal: \",\"`",
     };
@@ -167,7 +166,7 @@ dv_parse_explain(const DvType *type, const DvSpelling *spelling, const char *tex
         append_places(out, held);
     else
         g_string_append_printf(out, words_for(fault), type->name);
-    if (fault == DV_FAULT_PLACES && may_be_grouped(spelling, text, length))
+    if (fault == DV_FAULT_PLACES && !held->scale && may_be_grouped(spelling, text, length))
         g_string_append(out, "; if the point of a file's number separates thousands, set `thousands: \".\"`");
     return g_string_free(out, FALSE);
 }

@@ -9,14 +9,31 @@
 
 #define UUID_LENGTH 36
 
-static inline DvParseResult
+/* Returns: 1 to 8 bytes as the values of digits, after as many zeros as fill the word. */
+static inline guint64
+load_digits(const char *text, gsize count)
+{
+    return (dv_load_word(text) ^ DV_EACH_BYTE('0')) << (64 - 8 * count);
+}
+
+static inline gboolean
+read_unsigned(const char *text, gsize length, guint64 *value)
+{
+    if (length - 1 < 8) {
+        guint64 word = load_digits(text, length);
+        *value = dv_join_digits(word);
+        return !dv_other_than_digits(word);
+    }
+    return length - 1 < DV_WORD_DIGITS && dv_take_digits(text, length, value) == length;
+}
+
+G_ALWAYS_INLINE static inline DvParseResult
 parse_integer(const DvSpelling *spelling, const char *text, gsize length, DvVector *out, gsize row, gsize width)
 {
     gsize negative = length && *text == '-';
     guint64 value = 0;
-    gsize digits = dv_take_digits(text + negative, length - negative, &value);
 
-    if (G_UNLIKELY(digits + negative != length || digits - 1 >= DV_WORD_DIGITS || value >> (8 * width - 1)))
+    if (G_UNLIKELY(!read_unsigned(text + negative, length - negative, &value) || value >> (8 * width - 1)))
         return dv_parse(spelling, text, length, out, row);
     dv_vector_set_integer(out, row, width, negative ? -(gint64)value : (gint64)value);
     return DV_PARSE_OK;
@@ -40,12 +57,12 @@ parse_bigint(const DvSpelling *spelling, const char *text, gsize length, DvVecto
     return parse_integer(spelling, text, length, out, row, sizeof(gint64));
 }
 
-/* Returns: the mark that is a decimal one wherever it stands, or else a digit, which is never found after digits. */
+/* Returns: the mark that is a decimal one wherever it stands, or else a byte that UTF-8 never has. */
 static inline char
 plain_mark(const DvSpelling *spelling)
 {
     if (spelling->decimal)
-        return spelling->decimal == DV_DECIMAL_MIXED ? '0' : spelling->decimal;
+        return spelling->decimal == DV_DECIMAL_MIXED ? '\xFF' : spelling->decimal;
     return spelling->thousands && *spelling->thousands == '.' ? ',' : '.';
 }
 
@@ -57,8 +74,8 @@ read_decimal(const DvSpelling *spelling, const char *text, gsize length, const D
            number->places <= (gsize)type->scale && number->whole_digits <= (gsize)(type->precision - type->scale);
 }
 
-static DvParseResult
-parse_decimal(const DvSpelling *spelling, const char *text, gsize length, DvVector *out, gsize row)
+G_GNUC_NO_INLINE static DvParseResult
+parse_any_decimal(const DvSpelling *spelling, const char *text, gsize length, DvVector *out, gsize row)
 {
     const DvType *type = out->type;
     DvPlainNumber number;
@@ -69,6 +86,29 @@ parse_decimal(const DvSpelling *spelling, const char *text, gsize length, DvVect
     gint64 value = (gint64)(number.whole * dv_powers_of_ten[type->scale] +
                             number.fraction * dv_powers_of_ten[(gsize)type->scale - number.places]);
     dv_vector_set_integer(out, row, dv_decimal_width(type->precision), number.negative ? -value : value);
+    return DV_PARSE_OK;
+}
+
+/* Most amounts fit one word, and have all of their type's places, so the mark can only be in one spot. */
+static DvParseResult
+parse_decimal(const DvSpelling *spelling, const char *text, gsize length, DvVector *out, gsize row)
+{
+    gsize scale = (gsize)out->type->scale;
+    gsize negative = length && *text == '-';
+    gsize size = length - negative;
+
+    if (size < scale + 2 || size > MIN(8, (gsize)out->type->precision + 1) ||
+        text[length - scale - 1] != plain_mark(spelling))
+        return parse_any_decimal(spelling, text, length, out, row);
+
+    guint64 word = load_digits(text + negative, size);
+    guint64 up_to_mark = G_MAXUINT64 >> 8 * scale;
+    word = (word & ~up_to_mark) | (word << 8 & up_to_mark);
+    if (G_UNLIKELY(dv_other_than_digits(word)))
+        return dv_parse(spelling, text, length, out, row);
+
+    gint64 value = (gint64)dv_join_digits(word);
+    dv_vector_set_integer(out, row, dv_decimal_width(out->type->precision), negative ? -value : value);
     return DV_PARSE_OK;
 }
 

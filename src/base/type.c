@@ -144,7 +144,7 @@ static DvType *
 type_copy(const DvType *draft)
 {
     DvType *self = g_memdup2(draft, sizeof *draft);
-    const char **names = g_new(const char *, draft->field_count);
+    const char **names = g_new0(const char *, draft->field_count);
 
     for (guint i = 0; i < draft->field_count; i++)
         names[i] = g_strdup(draft->field_names[i]);

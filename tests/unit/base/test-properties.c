@@ -11,10 +11,10 @@
 
 static const DvSpelling usual = {0};
 static const char *const fixed_types[] = {
-    "boolean",       "smallint",       "int",           "bigint",         "decimal(4,2)",   "decimal(9,0)",
-    "decimal(18,3)", "decimal(18,18)", "decimal(38,0)", "decimal(38,10)", "decimal(38,38)", "real",
-    "double",        "date",           "time",          "timestamp",      "timestamptz",    "interval",
-    "uuid",
+    "boolean",        "smallint",       "int",           "bigint",         "decimal(4,2)",
+    "decimal(9,0)",   "decimal(7,6)",   "decimal(18,3)", "decimal(18,18)", "decimal(38,0)",
+    "decimal(38,10)", "decimal(38,38)", "real",          "double",         "date",
+    "time",           "timestamp",      "timestamptz",   "interval",       "uuid",
 };
 
 static guint64
