@@ -13,6 +13,7 @@ base = declare_dependency(
     'json-scan.c',
     'moment.c',
     'moment-format.c',
+    'nearest.c',
     'number.c',
     'parse.c',
     'parse-explain.c',

@@ -43,6 +43,12 @@ dv_layout_clear(DvLayout *self)
     *self = (DvLayout){0};
 }
 
+DvSpelling
+dv_layout_spelling(const DvLayout *self)
+{
+    return (DvSpelling){.decimal = self->decimal, .thousands = self->thousands, .timezone = self->timezone};
+}
+
 /* Takes @ending off the first *@length bytes of @path, if they end so. */
 static gboolean
 take_ending(const char *path, gsize *length, const char *ending)

@@ -46,6 +46,9 @@ void dv_layout_clear(DvLayout *self);
  * unknown ending means CSV. */
 DvFormat dv_layout_format(const DvLayout *self, const char *path);
 
+/* Returns: how the layout spells values, before any column's own format. */
+DvSpelling dv_layout_spelling(const DvLayout *self);
+
 typedef enum { DV_COMPRESSION_NONE, DV_COMPRESSION_GZIP, DV_COMPRESSION_ZSTD } DvCompression;
 
 /* Returns: what @path's ending, in any letter case, says. */

@@ -1,6 +1,7 @@
 /* A project as checked, immutable values. Variables have been filled in. Strings and string lists that the user left
  * out are NULL; pointer arrays are never NULL. */
 #pragma once
+#include "base/nearest.h"
 #include "drivers/driver.h"
 #include "files/file.h"
 #include "files/layout.h"
@@ -17,9 +18,6 @@ gboolean dv_fail_at(GError **error, DvPlace place, const char *format, ...) G_GN
 
 /* Returns: the place of byte @offset in @text, whose lines all start at the column of @start. */
 DvPlace dv_place_within(DvPlace start, const char *text, gsize offset);
-
-/* Returns: (transfer none): the one of @known that @word most likely misspells, or NULL. */
-const char *dv_nearest_word(const char *word, const char *const *known);
 
 typedef struct {
     DvEndpoint endpoint;

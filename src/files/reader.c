@@ -1,0 +1,415 @@
+/* The scan: cells to typed vectors. It converts a run of rows column by column, so that each loop sees one type. The
+ * first cell that is not plainly good ends the run, and its row is then dealt with alone. */
+#include "files/reader.h"
+
+#include "base/format.h"
+#include "files/survey.h"
+
+/* Rows in a run. The longest stays in the first-level cache; it starts short after a bad row, where less is wasted. */
+#define LONGEST_RUN 128
+#define SHORTEST_RUN 16
+
+typedef struct {
+    DvScan scan;
+    DvReadFiles read;
+    DvFeed *feed;
+    const DvSought *sought;
+    DvSurveys *surveys;
+    int *wanted;
+    guint wanted_count;
+} Scan;
+
+typedef struct {
+    DvParseFunc parse;
+    DvSpelling spelling;
+    gboolean doubts_point; /* 1.234 needs a decision first. */
+} Parser;
+
+/* One column of the batches. */
+typedef struct {
+    int source;
+    const DvType *type;
+    DvVector vector;
+    gboolean keeps_empty; /* "" is a value. */
+    /* For the current file: */
+    int position;
+    char *const *nulls;
+    Parser bare;
+    Parser quoted; /* Differs only in JSON, whose own numbers have one spelling. */
+} Output;
+
+typedef struct {
+    Scan *scan;
+    DvCursor *cursor;
+    const DvRows *rows; /* (nullable) */
+    const DvRecord *next;
+    const DvFile *file; /* That the outputs are set up for. */
+    Output *outputs;
+    guint run;
+} Worker;
+
+static Parser
+make_parser(const DvType *type, DvSpelling spelling, gboolean is_settled)
+{
+    return (Parser){dv_parse_function(type, &spelling), spelling,
+                    !is_settled && dv_type_is_number(type) && !spelling.decimal && !spelling.thousands};
+}
+
+static void
+set_spelling(const Worker *self, Output *output, DvSpelling spelling, gboolean is_settled)
+{
+    output->quoted = output->bare = make_parser(output->type, spelling, is_settled);
+    if (!self->rows->header) {
+        spelling.decimal = '.';
+        spelling.thousands = NULL;
+        output->bare = make_parser(output->type, spelling, TRUE);
+    }
+}
+
+static void
+start_file(Worker *self)
+{
+    const Scan *scan = self->scan;
+
+    self->file = self->rows->file;
+    for (Output *output = self->outputs; output < self->outputs + scan->wanted_count; output++) {
+        if (output->source < 0)
+            continue;
+        output->position = dv_rows_position(self->rows, output->source);
+        output->nulls = self->rows->header ? scan->read.layout->nulls : NULL;
+        set_spelling(self, output, dv_sought_spelling(scan->sought, output->source), FALSE);
+    }
+}
+
+static inline gboolean
+is_doubted(const Parser *parser, const char *text, gsize length)
+{
+    /* Most numbers are told by their last four bytes. */
+    return parser->doubts_point && length >= 5 && (text[length - 4] == '.' || !g_ascii_isdigit(text[length - 1])) &&
+           dv_point_is_doubtful(text, length);
+}
+
+/* Returns: OK, for a NULL too; BAD; or AMBIGUOUS, for a doubtful point too. */
+static inline DvParseResult
+convert_cell(Output *output, const DvBlock *block, DvCell cell, gsize row)
+{
+    const Parser *parser = dv_cell_is_quoted(cell) ? &output->quoted : &output->bare;
+    const char *text = dv_block_cell_text(block, cell);
+    gsize length = dv_cell_length(cell);
+
+    if (!dv_cell_is_null(block, cell, output->nulls) && (length > 0 || output->keeps_empty)) {
+        if (G_UNLIKELY(is_doubted(parser, text, length)))
+            return DV_PARSE_AMBIGUOUS;
+
+        DvParseResult result = parser->parse(&parser->spelling, text, length, &output->vector, row);
+        if (G_LIKELY(result != DV_PARSE_NULL))
+            return result;
+    }
+    dv_vector_set_null(&output->vector, row);
+    return DV_PARSE_OK;
+}
+
+/* Returns: how many of @count records it converted before one that is not plainly good. */
+static guint
+convert_column(Output *output, const DvBlock *block, const DvRecord *records, guint count, gsize row)
+{
+    for (guint i = 0; i < count; i++)
+        if (G_UNLIKELY(convert_cell(output, block, dv_block_cell(block, &records[i], output->position), row + i) !=
+                       DV_PARSE_OK))
+            return i;
+    return count;
+}
+
+static gint64
+place_of(const Worker *self, const DvRecord *record)
+{
+    return dv_place(self->scan->read.first_file_number + self->rows->file_index,
+                    dv_block_line(self->rows->block, record));
+}
+
+static void
+add_origins(const Worker *self, Output *output, guint count, gsize row)
+{
+    const DvBlock *block = self->rows->block;
+    gsize name_length = strlen(self->file->name);
+
+    for (const DvRecord *record = self->next; record < self->next + count; record++, row++) {
+        if (output->source == DV_COLUMN_PLACE)
+            ((gint64 *)output->vector.data)[row] = place_of(self, record);
+        else if (output->source == DV_COLUMN_LINE)
+            ((gint64 *)output->vector.data)[row] = dv_block_line(block, record);
+        else if (output->source == DV_COLUMN_FILE)
+            dv_vector_lend_text(&output->vector, row, self->file->name, name_length);
+        else
+            dv_vector_lend_text(&output->vector, row, block->text.bytes + record->start, record->length);
+    }
+}
+
+static void
+take_back_rows(Worker *self, gsize first, gsize end)
+{
+    for (Output *output = self->outputs; output < self->outputs + self->scan->wanted_count; output++)
+        if (output->vector.validity || output->type->kind == DV_TYPE_STRUCT)
+            for (gsize row = first; row < end; row++)
+                dv_vector_reset_row(&output->vector, row);
+}
+
+/* Converts up to @most of the next records. Returns: how many came before one that is not plainly good. */
+static guint
+convert_run(Worker *self, guint most, gsize row)
+{
+    guint count = 0;
+
+    while (count < most && !self->next[count].problem)
+        count++;
+
+    guint tried = count;
+    for (Output *output = self->outputs; output < self->outputs + self->scan->wanted_count; output++) {
+        if (output->source < 0)
+            add_origins(self, output, count, row);
+        else
+            count = convert_column(output, self->rows->block, self->next, count, row);
+    }
+    if (count < tried)
+        take_back_rows(self, row + count, row + tried);
+    return count;
+}
+
+static const char *
+name_of(const Worker *self, const Output *output)
+{
+    return ((const DvColumn *)self->scan->sought->columns->pdata[output->source])->name;
+}
+
+static char *
+explain_cell(const Worker *self, const Output *output, DvCell cell)
+{
+    const Parser *parser = dv_cell_is_quoted(cell) ? &output->quoted : &output->bare;
+    const char *text = dv_block_cell_text(self->rows->block, cell);
+    gsize length = dv_cell_length(cell);
+
+    if (is_doubted(parser, text, length))
+        return g_strdup_printf("the point in \"%.*s\" could be a decimal point or group thousands, since other numbers "
+                               "have a comma; set `decimal`",
+                               (int)MIN(length, 40), text);
+    return dv_parse_explain(output->type, &parser->spelling, text, length);
+}
+
+/* Like convert_cell(), but has the column decide what is ambiguous. */
+static gboolean
+convert_with_care(Worker *self, Output *output, DvCell cell, gsize row, DvParseResult *result, GError **error)
+{
+    const DvBlock *block = self->rows->block;
+    DvSurveys *surveys = self->scan->surveys;
+    DvSpelling spelling = output->quoted.spelling;
+    gboolean settled = TRUE;
+
+    *result = convert_cell(output, block, cell, row);
+    if (*result != DV_PARSE_AMBIGUOUS)
+        return TRUE;
+
+    if (is_doubted(&output->quoted, dv_block_cell_text(block, cell), dv_cell_length(cell))
+            ? !dv_surveys_decide_point(surveys, self->rows, output->source, &spelling, &settled, error)
+            : !dv_surveys_decide(surveys, self->rows, output->source, &spelling, error))
+        return FALSE;
+    if (settled) {
+        set_spelling(self, output, spelling, TRUE);
+        dv_vector_reset_row(&output->vector, row);
+        *result = convert_cell(output, block, cell, row);
+    }
+    return TRUE;
+}
+
+static char *
+format_values(const Worker *self, gsize row)
+{
+    GString *values = g_string_new("{");
+    g_autoptr(GString) value = g_string_new(NULL);
+
+    for (const Output *output = self->outputs; output < self->outputs + self->scan->wanted_count; output++) {
+        if (output->source < 0)
+            continue;
+        if (values->len > 1)
+            g_string_append_c(values, ',');
+        dv_format_json_string(values, name_of(self, output), strlen(name_of(self, output)));
+        g_string_append_c(values, ':');
+        if (dv_vector_is_null(&output->vector, row)) {
+            g_string_append(values, "null");
+            continue;
+        }
+        dv_format(g_string_truncate(value, 0), &output->vector, row);
+        dv_format_json_string(values, value->str, value->len);
+    }
+    return g_string_free(g_string_append_c(values, '}'), FALSE);
+}
+
+/* @output: (nullable: the record is malformed): the first with a bad value. */
+static gboolean
+reject(const Worker *self, const DvRecord *record, const Output *output, gsize row, GError **error)
+{
+    const DvReadFiles *read = &self->scan->read;
+    const DvBlock *block = self->rows->block;
+    g_autofree char *text = g_utf8_make_valid(block->text.bytes + record->start, record->length);
+    g_autofree char *reason =
+        output ? explain_cell(self, output, dv_block_cell(block, record, output->position)) : NULL;
+    g_autofree char *values = output ? format_values(self, row) : NULL;
+    DvBadRecord bad = {place_of(self, record), output ? name_of(self, output) : NULL, output ? reason : record->problem,
+                       text, values};
+
+    return read->on_bad_record(read->data, &bad, error);
+}
+
+static gboolean
+give_up_file(Worker *self, const Output *output, DvCell cell, GError **error)
+{
+    g_autofree char *reason = explain_cell(self, output, cell);
+    g_autoptr(GError) problem = NULL;
+
+    dv_fail_at_line(&problem, self->file->name, dv_block_line(self->rows->block, self->next), "column \"%s\": %s",
+                    name_of(self, output), reason);
+    self->next = self->rows->end;
+    return dv_cursor_leave_file(self->cursor, problem, error);
+}
+
+/* Deals with the record that ended a run. It is passed, unless a decision has made it plainly good. */
+static gboolean
+examine_record(Worker *self, gsize row, GError **error)
+{
+    const DvRecord *record = self->next;
+    const Output *first_bad = NULL;
+
+    if (record->problem)
+        return reject(self, self->next++, NULL, row, error);
+
+    for (Output *output = self->outputs; output < self->outputs + self->scan->wanted_count; output++) {
+        DvCell cell = dv_block_cell(self->rows->block, record, output->position);
+        DvParseResult result = DV_PARSE_OK;
+
+        if (output->source >= 0 && !convert_with_care(self, output, cell, row, &result, error))
+            return FALSE;
+        if (result == DV_PARSE_AMBIGUOUS)
+            return give_up_file(self, output, cell, error);
+        if (result == DV_PARSE_BAD) {
+            dv_vector_set_null(&output->vector, row);
+            first_bad = first_bad ? first_bad : output;
+        }
+    }
+    return !first_bad || reject(self, self->next++, first_bad, row, error);
+}
+
+/* Adds to the batch from the current rows, until it is full or they end. */
+static gboolean
+convert_rows(Worker *self, gsize *size, GError **error)
+{
+    while (self->next < self->rows->end && *size < DV_BATCH_ROWS) {
+        guint most = MIN(MIN(self->run, DV_BATCH_ROWS - *size), (gsize)(self->rows->end - self->next));
+        guint count = convert_run(self, most, *size);
+
+        self->next += count;
+        *size += count;
+        self->run = count < most ? SHORTEST_RUN : MIN(self->run + SHORTEST_RUN, LONGEST_RUN);
+        if (count > 0)
+            dv_cursor_hold_text(self->cursor);
+        if (count == most)
+            continue;
+        if (!examine_record(self, *size, error))
+            return FALSE;
+        take_back_rows(self, *size, *size + 1);
+    }
+    return TRUE;
+}
+
+static gboolean
+scan_read(DvScan *base, gpointer worker, duckdb_data_chunk batch, GError **error)
+{
+    const Scan *scan = (Scan *)base;
+    Worker *self = worker;
+    gsize size = 0;
+
+    dv_cursor_release_text(self->cursor);
+    for (guint i = 0; i < scan->wanted_count; i++)
+        self->outputs[i].vector = dv_vector_view(duckdb_data_chunk_get_vector(batch, i), self->outputs[i].type);
+
+    for (;;) {
+        if (self->rows && !convert_rows(self, &size, error))
+            return FALSE;
+        if (size == DV_BATCH_ROWS || (size > 0 && dv_cursor_is_full(self->cursor)))
+            break;
+        if (!dv_cursor_next(self->cursor, &self->rows, error))
+            return FALSE;
+        if (!self->rows)
+            break;
+        self->next = self->rows->first;
+        if (self->file != self->rows->file)
+            start_file(self);
+    }
+    duckdb_data_chunk_set_size(batch, size);
+    return TRUE;
+}
+
+static gpointer
+scan_start_worker(DvScan *base)
+{
+    Scan *scan = (Scan *)base;
+    Worker *self = g_new0(Worker, 1);
+
+    self->scan = scan;
+    self->cursor = dv_cursor_new(scan->feed);
+    self->run = SHORTEST_RUN;
+    self->outputs = g_new0(Output, scan->wanted_count + 1);
+    for (guint i = 0; i < scan->wanted_count; i++) {
+        Output *output = &self->outputs[i];
+        int source = scan->wanted[i];
+
+        output->source = source;
+        if (source >= 0)
+            output->type = dv_sought_type(scan->sought, source);
+        else
+            output->type =
+                dv_type_of(source == DV_COLUMN_LINE || source == DV_COLUMN_PLACE ? DV_TYPE_BIGINT : DV_TYPE_TEXT);
+
+        DvTypeKind kind = output->type->kind;
+        output->keeps_empty = kind == DV_TYPE_TEXT || kind == DV_TYPE_CHAR || kind == DV_TYPE_NATIVE;
+    }
+    return self;
+}
+
+static void
+scan_end_worker(gpointer worker)
+{
+    Worker *self = worker;
+
+    dv_cursor_free(self->cursor);
+    g_free(self->outputs);
+    g_free(self);
+}
+
+static void
+scan_free(DvScan *base)
+{
+    Scan *self = (Scan *)base;
+
+    dv_surveys_free(self->surveys);
+    dv_feed_free(self->feed);
+    g_free(self->wanted);
+    g_free(self);
+}
+
+DvScan *
+dv_reader_open(const DvReadFiles *read, const GPtrArray *columns, const int *wanted, guint wanted_count, GError **error)
+{
+    static const DvScanOps ops = {scan_start_worker, scan_read, scan_end_worker, scan_free};
+
+    if (!dv_feed_check_layout(read->layout, error))
+        return NULL;
+
+    Scan *self = g_new0(Scan, 1);
+    self->scan = (DvScan){&ops, dv_feed_useful_workers(read)};
+    self->read = *read;
+    self->feed = dv_feed_new(read, columns);
+    self->sought = dv_feed_sought(self->feed);
+    self->surveys = dv_surveys_new(read, self->sought);
+    self->wanted = g_memdup2(wanted, wanted_count * sizeof *wanted);
+    self->wanted_count = wanted_count;
+    return &self->scan;
+}
