@@ -23,7 +23,7 @@ void dv_file_free(DvFile *self); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DvFile, dv_file_free)
 
 /* How to log in to remote hosts. Any may be NULL. */
-typedef struct {
+typedef struct DvRemote {
     char *url; /* It serves the paths that have this scheme, host and port, and the same user or none. */
     char *password;
     char *private_key;
@@ -32,6 +32,8 @@ typedef struct {
     char *ca_file;
     gboolean any_host_key;
     guint timeout; /* Seconds for which the host may be silent; 0 means 60. */
+    /* To be called, from any thread, before each login: it fills in the password, or says why there can be none. */
+    gboolean (*prepare)(const struct DvRemote *self, GError **error);
 } DvRemote;
 
 /* Where paths are found. It outlives the calls that take it. */

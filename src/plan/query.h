@@ -13,7 +13,8 @@ typedef struct {
     guint uses;
 } DvQueryTable;
 
-/* @place is where the text starts. Returns: NULL with a located DV_ERROR_USAGE unless @sql is one SELECT. */
+/* @place is where the text starts. Returns: NULL with a located DV_ERROR_USAGE unless @sql is one SELECT; also if it
+ * names _file or _line where they cannot be kept out of the rest, as in a NATURAL join. */
 DvQuery *dv_query_parse(duckdb_connection engine, const char *sql, DvPlace place, GError **error);
 void dv_query_free(DvQuery *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DvQuery, dv_query_free)
@@ -29,12 +30,14 @@ GPtrArray *dv_query_foreign_tables(const char *sql, DvPlace place);
 gboolean dv_query_wants_file_columns(const DvQuery *self);
 
 /* Whether each row of the result comes from exactly one row of @table, which stands in the outermost FROM, so that the
- * result can carry that row's columns along without changing in any other way. */
+ * result can carry that row's columns along without changing in any other way. An aggregate without GROUP BY is not
+ * seen here: the traced text then fails to bind, and the caller falls back to the text without tracing. */
 gboolean dv_query_can_trace(const DvQuery *self, const DvQueryTable *table);
 
 /* Returns: (transfer full): the text for views of @file_sources (DvQueryTable) that have the columns @hidden after
  * their own: every * leaves those out. With @traced (nullable; see dv_query_can_trace), the result starts with that
- * table's hidden columns @carried, each under its name with "_davit" in front. */
+ * table's hidden columns @carried, each under its name with "_davit" in front. The text ends with no
+ * semicolon or comment. */
 char *dv_query_text(const DvQuery *self, const GPtrArray *file_sources, const char *const *hidden,
                     const DvQueryTable *traced, const char *const *carried);
 

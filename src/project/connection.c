@@ -2,6 +2,7 @@
 #include "project/keys.h"
 
 #include "project/login.h"
+#include "project/scalars.h"
 
 #include <string.h>
 
@@ -132,6 +133,18 @@ static const DvKey database_keys[] = {
     {0},
 };
 
+static void
+read_timeout(DvLoader *loader, const DvNode *value, gpointer field)
+{
+    const char *text = dv_read_text(loader, value);
+    gint64 span = 0;
+
+    if (text && dv_scalar_duration(text, &span) && span >= G_TIME_SPAN_SECOND && span <= G_TIME_SPAN_DAY)
+        *(guint *)field = (guint)(span / G_TIME_SPAN_SECOND);
+    else if (text)
+        dv_mistake(loader->mistakes, value->place, "expected a length of time from 1s to 1 day, not \"%s\"", text);
+}
+
 static const DvWord host_key_words[] = {{"known", FALSE}, {"any", TRUE}, {0}};
 
 static const DvKey remote_keys[] = {
@@ -142,6 +155,7 @@ static const DvKey remote_keys[] = {
     {"known_hosts", DV_KEY_CUSTOM, offsetof(Draft, server.remote.known_hosts), .read = read_path},
     {"ca_file", DV_KEY_CUSTOM, offsetof(Draft, server.remote.ca_file), .read = read_path},
     {"host_key", DV_KEY_WORD, offsetof(Draft, server.remote.any_host_key), .words = host_key_words},
+    {"timeout", DV_KEY_CUSTOM, offsetof(Draft, server.remote.timeout), .read = read_timeout},
     {0},
 };
 

@@ -42,6 +42,8 @@ read_side(DvLoader *loader, const char *text, const char *role, Side *side)
 {
     const char *mark = strrchr(text, '#');
 
+    if (!g_utf8_validate(text, -1, NULL))
+        return dv_mistake(loader->mistakes, command_line, "%s is not UTF-8 text; rename what it names", role);
     if (!dv_is_database_url(text)) {
         side->path = text;
         return *text || dv_mistake(loader->mistakes, command_line, "%s is empty; name a file or URL#table", role);

@@ -57,9 +57,21 @@ dv_connection_endpoint(const DvConnection *self, GError **error)
     return self->endpoint.password || fetch_password((DvConnection *)self, error) ? &self->endpoint : NULL;
 }
 
+static gboolean
+prepare_remote(const DvRemote *remote, GError **error)
+{
+    DvServer *self = (DvServer *)remote;
+    const DvEndpoint *endpoint = dv_connection_endpoint(&self->login, error);
+
+    if (endpoint)
+        g_atomic_pointer_compare_and_exchange(&self->remote.password, NULL, endpoint->password);
+    return endpoint != NULL;
+}
+
 void
 dv_server_init(DvServer *self)
 {
+    self->remote.prepare = prepare_remote;
     self->remote.url = self->login.endpoint.url;
     self->remote.password = self->login.endpoint.password;
 }
