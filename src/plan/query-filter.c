@@ -262,23 +262,12 @@ condition(const Filter *filter, const json_t *node)
     return NULL;
 }
 
-static gboolean
-shares_alias(const DvTableUse *use)
-{
-    for (guint i = 0; i < use->select->uses->len; i++) {
-        const DvTableUse *other = use->select->uses->pdata[i];
-        if (other != use && dv_engine_same_name(other->alias, use->alias))
-            return TRUE;
-    }
-    return FALSE;
-}
-
 char *
 dv_query_source_filter(const DvQuery *self, const DvQueryTable *table, const GPtrArray *columns)
 {
     const DvTableUse *use = dv_query_only_use(self, table);
 
-    if (!use || use->entangled || use->unseen || shares_alias(use) || json_object_get(use->node, "column_name_alias"))
+    if (!use || use->entangled || use->unseen || use->shares_alias || json_object_get(use->node, "column_name_alias"))
         return NULL;
     return condition(&(Filter){use, columns}, json_object_get(use->select->node, "where_clause"));
 }

@@ -118,7 +118,10 @@ is_file_source(const Patcher *self, const DvTableUse *use)
 static gboolean
 shows_hidden(const Patcher *self, const DvTableUse *use)
 {
-    return use == self->traced || (use->shows_file && is_file_source(self, use));
+    /* The engine tells two tables of one name apart, but not a table and a subquery. */
+    gboolean must_stay = use->shows_file || (use->shares_alias && !use->obstacle);
+
+    return use == self->traced || (must_stay && is_file_source(self, use));
 }
 
 static void
@@ -238,7 +241,7 @@ patch_select(Patcher *self, const DvSelect *select, const char *const *carried)
 {
     gboolean is_traced = self->traced && self->traced->select == select;
     g_autofree char *first = carried_columns(self->traced, is_traced ? carried : NULL);
-    guint keyword = *first ? find_select(self, find_from(self, self->traced->token)) : G_MAXUINT;
+    guint keyword = is_traced ? find_select(self, find_from(self, self->traced->token)) : G_MAXUINT;
 
     if (keyword != G_MAXUINT)
         insert_after_take(self, keyword + is(self, keyword + 1, "all"), g_strconcat(" ", first, NULL));
@@ -251,6 +254,9 @@ patch_select(Patcher *self, const DvSelect *select, const char *const *carried)
 
         if (!*columns || kind == DV_STAR_NAMES)
             continue;
+        /* The first * of *COLUMNS(*) only unpacks. */
+        if (is(self, token, "*") && json_is_true(json_object_get(star, "columns")))
+            token++;
         if (kind != DV_STAR_ALL)
             exclude_from_choice(self, token, kind, columns);
         else if (token == 0)

@@ -24,13 +24,14 @@ typedef struct {
     DvQueryTable *table;
     json_t *node;
     DvSelect *select;
-    const char *alias;    /* Or else the table's name. */
-    guint token;          /* The first of its name. */
-    gboolean nullable;    /* An outer join can stand NULLs in for it. */
-    gboolean entangled;   /* Which of its rows count depends on the others, as in a sample. */
-    gboolean unseen;      /* The SELECT does not see its columns: it is pivoted, or right of a SEMI or ANTI join. */
-    gboolean shows_file;  /* Its _file or _line is named. */
-    const char *obstacle; /* (nullable): what would notice more columns in it, and cannot be patched. */
+    const char *alias;     /* Or else the table's name. */
+    guint token;           /* The first of its name. */
+    gboolean nullable;     /* An outer join can stand NULLs in for it. */
+    gboolean entangled;    /* Which of its rows count depends on the others, as in a sample. */
+    gboolean unseen;       /* The SELECT does not see its columns: it is pivoted, or right of a SEMI or ANTI join. */
+    gboolean shares_alias; /* As in FROM customers JOIN warehouse.customers. */
+    gboolean shows_file;   /* Its _file or _line is named. */
+    const char *obstacle;  /* (nullable): what would notice more columns in it, and cannot be patched. */
 } DvTableUse;
 
 struct DvQuery {

@@ -255,9 +255,9 @@ walk_any(Walk walk, json_t *node)
             walk_any(walk, item);
     } else if (g_str_has_suffix(type, "_NODE")) {
         walk_query_node(walk, node);
-    } else if (g_str_equal(type, "BASE_TABLE")) {
+    } else if (g_str_equal(type, "BASE_TABLE") && walk.select) {
         walk_table(walk, node);
-    } else if (g_str_equal(type, "JOIN")) {
+    } else if (g_str_equal(type, "JOIN") && walk.select) {
         walk_join(walk, node);
     } else if (g_str_equal(type, "STAR")) {
         walk_star(walk, node);
@@ -347,11 +347,25 @@ obstacle_in(const DvSelect *select)
             return "COLUMNS() of a computed pattern or list";
         has_pattern = has_pattern || kind == DV_STAR_PATTERN;
     }
+    /* In the list that * gives a lambda, the engine leaves a merged column without its name. */
+    if (has_pattern && select->using_columns->len)
+        return "COLUMNS() of a pattern over a join with USING";
     json_array_foreach (json_object_get(select->node, "select_list"), i, item) {
         if (has_pattern && strchr(dv_tree_text(item, "alias"), '\\'))
             return "COLUMNS() that renames by a pattern";
     }
     return NULL;
+}
+
+static gboolean
+shares_alias(const DvTableUse *use)
+{
+    for (guint i = 0; i < use->select->uses->len; i++) {
+        const DvTableUse *other = use->select->uses->pdata[i];
+        if (other != use && dv_engine_same_name(other->alias, use->alias))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 void
@@ -377,6 +391,7 @@ dv_query_walk(DvQuery *self)
     }
     for (guint i = 0; i < self->uses->len; i++) {
         DvTableUse *use = self->uses->pdata[i];
+        use->shares_alias = shares_alias(use);
         if (!use->obstacle)
             use->obstacle = obstacle_in(use->select);
     }

@@ -161,6 +161,7 @@ static const DvKey remote_keys[] = {
 
 /* For a connection whose URL is not known in this run. */
 static const DvKey either_keys[] = {
+    {"url", DV_KEY_NODE, offsetof(Draft, url), .shorthand = TRUE},
     {"database", DV_KEY_INCLUDE, 0, .keys = database_keys},
     {"remote", DV_KEY_INCLUDE, 0, .keys = remote_keys},
     {0},
@@ -188,7 +189,7 @@ find_driver(DvLoader *loader, DvConnection *connection, const DvNode *url)
 
     if (!fault)
         connection->driver = dv_driver_for_url(connection->endpoint.url);
-    else if (!loader->variables || !strstr(url->text, "${"))
+    else if (!loader->variables || !url->text || !strstr(url->text, "${"))
         dv_mistake(loader->mistakes, url->place, "%s", fault);
     else if (!connection->problem)
         connection->problem = dv_pool_text(loader->pool, fault);

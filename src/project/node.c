@@ -132,6 +132,13 @@ advance(Parser *parser)
     return FALSE;
 }
 
+/* Passes over an event that says nothing: the stream's start, or a document's end. */
+static gboolean
+advance_past(Parser *parser)
+{
+    return advance(parser) ? advance(parser) : FALSE;
+}
+
 static gboolean
 has_open_parenthesis(const char *text)
 {
@@ -308,7 +315,7 @@ read_node(Parser *parser, guint depth, gboolean in_flow)
 static const DvNode *
 read_document(Parser *parser)
 {
-    if (!advance(parser) || !advance(parser))
+    if (!advance_past(parser))
         return NULL;
     if (parser->event.type == YAML_STREAM_END_EVENT) {
         DvNode *nothing = dv_node_new_text(parser->pool, "", (DvPlace){parser->file, 1, 1});
@@ -317,7 +324,7 @@ read_document(Parser *parser)
     }
 
     const DvNode *root = advance(parser) ? read_node(parser, 0, FALSE) : NULL;
-    if (!root || !advance(parser) || !advance(parser))
+    if (!root || !advance_past(parser))
         return NULL;
     if (parser->event.type != YAML_STREAM_END_EVENT)
         dv_mistake(parser->mistakes, place_of(parser, parser->event.start_mark),

@@ -48,14 +48,13 @@ dv_read_input(DvLoader *loader, const DvNode *node, const DvSource **source, DvT
         return;
 
     g_autofree char *first = g_strndup(text, strcspn(text, "."));
+    gboolean on_connection = dv_project_connection(loader->project, first) != NULL;
     if (strstr(text, "://"))
         dv_mistake(loader->mistakes, node->place, "a URL cannot stand here; name a source, or connection.table");
-    else if (dv_project_connection(loader->project, first))
-        dv_read_table_name(loader, text, node->place, table);
-    else if (dv_looks_like_path(text))
+    else if (!on_connection && dv_looks_like_path(text))
         dv_mistake(loader->mistakes, node->place,
                    "\"%s\" is a file; make it the `path` of a sources/NAME.yml, and write that NAME here", text);
-    else if (!strchr(text, '.'))
+    else if (!on_connection && !strchr(text, '.'))
         dv_note_unknown_name(loader, node->place, "source", text, loader->project->index->sources);
     else
         dv_read_table_name(loader, text, node->place, table);

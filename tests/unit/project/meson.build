@@ -1,0 +1,12 @@
+# Linked in place of the real built-in files, so that these tests do not depend on what the real modules' steps are.
+small_modules = import('gnome').compile_resources('small-modules', 'modules/files.xml', source_dir: 'modules',
+  c_name: 'dv_built_in')
+project_fixture = static_library('project-fixture', 'fixture.c', dependencies: project)
+
+foreach name : ['copy', 'files', 'mappings', 'modules', 'settings', 'variables']
+  test('project-' + name, executable('test-' + name, 'test-@0@.c'.format(name), small_modules,
+    link_with: project_fixture, dependencies: project))
+endforeach
+
+test('project-built-in', executable('test-built-in', 'test-built-in.c', link_with: project_fixture, dependencies: project),
+  env: {'G_TEST_SRCDIR': meson.project_source_root()})

@@ -1,0 +1,2 @@
+like: append
+steps: {name: Insert new rows, sql: insert}

@@ -1,0 +1,2 @@
+texts: [007, 1.0, no, "true", "${x}"]
+others: [true, false, null]

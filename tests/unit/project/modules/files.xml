@@ -1,0 +1,11 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<gresources>
+  <gresource prefix="/davit/modules">
+    <file>append.yml</file>
+    <file>data.yml</file>
+    <file>merge.yml</file>
+    <file>replace.yml</file>
+    <file>scd2.yml</file>
+    <file>shared/prepare.yml</file>
+  </gresource>
+</gresources>

@@ -1,0 +1,2 @@
+like: replace
+steps: {name: Insert new rows, sql: insert}

@@ -1,0 +1,2 @@
+like: scd2
+steps: {name: Insert new rows, sql: insert}
