@@ -10,12 +10,16 @@ add_project_arguments(
   '-Wshadow', '-Wmissing-prototypes', '-Wformat=2', '-Wno-format-nonliteral', '-Wno-missing-field-initializers',
   language: 'c')
 
-# Debian has no DuckDB, so scripts/setup unpacks it into deps/.
+# Where the system has no DuckDB, as on Debian, scripts/setup unpacks it into deps/.
 duckdb_dir = meson.project_source_root() / 'deps' / 'duckdb'
-duckdb = declare_dependency(
-  dependencies: cc.find_library('duckdb', dirs: duckdb_dir),
-  compile_args: ['-isystem', duckdb_dir],
-  link_args: ['-Wl,-rpath,' + duckdb_dir])
+if import('fs').is_dir(duckdb_dir)
+  duckdb = declare_dependency(
+    dependencies: cc.find_library('duckdb', dirs: duckdb_dir),
+    compile_args: ['-isystem', duckdb_dir],
+    link_args: ['-Wl,-rpath,' + duckdb_dir])
+else
+  duckdb = cc.find_library('duckdb', has_headers: 'duckdb.h')
+endif
 
 gio = [dependency('gio-2.0', version: '>= 2.74', include_type: 'system'), dependency('gio-unix-2.0', include_type: 'system')]
 jansson = dependency('jansson')

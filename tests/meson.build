@@ -1,1 +1,2 @@
 subdir('unit')
+executable('file-tool', 'e2e/file-tool.c', dependencies: files)

@@ -24,7 +24,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DvFile, dv_file_free)
 
 /* How to log in to remote hosts. Any may be NULL. */
 typedef struct DvRemote {
-    char *url; /* It serves the paths that have this scheme, host and port, and the same user or none. */
+    char *url; /* It serves the paths that have this scheme, host and port, unless they name different users. */
     char *password;
     char *private_key;
     char *passphrase;

@@ -1,4 +1,5 @@
-files_needs = [base, dependency('zlib'), dependency('libzstd')]
+files_needs = [base, dependency('zlib'), dependency('libzstd'), dependency('libcurl', version: '>= 7.85'),
+  dependency('libssh')]
 files = declare_dependency(
   link_with: static_library('files', files(
     'block.c',
@@ -8,8 +9,10 @@ files = declare_dependency(
     'feed.c',
     'file.c',
     'find.c',
+    'ftp.c',
     'header-guess.c',
     'header.c',
+    'http.c',
     'infer.c',
     'json-members.c',
     'json-split.c',
@@ -19,12 +22,16 @@ files = declare_dependency(
     'names.c',
     'output.c',
     'reader.c',
+    'remote.c',
+    'sftp.c',
     'sought.c',
     'splitter.c',
+    'ssh.c',
     'stage.c',
     'store.c',
     'stream.c',
     'survey.c',
+    'transfer.c',
     'writer.c',
   ), dependencies: files_needs),
   dependencies: files_needs)

@@ -1,6 +1,7 @@
 #include "files/store.h"
 
 #include "files/local.h"
+#include "files/remote.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,10 +20,8 @@ dv_is_url(const char *location)
 DvStore *
 dv_store_open(const DvFileSystem *system, const char *location, char **path, GError **error)
 {
-    if (dv_is_url(location)) {
-        dv_fail(error, DV_ERROR_USAGE, "remote files are not supported");
-        return NULL;
-    }
+    if (dv_is_url(location))
+        return dv_host_open(system, location, path, error);
     if (path)
         *path = dv_local_path(system, location);
     return dv_local_open(system);
