@@ -1,0 +1,43 @@
+# A thin cover over Meson. Each goal first installs what it needs and the machine lacks (scripts/setup).
+BUILD ?= build
+MESON_OPTIONS ?=
+
+.PHONY: all test sanitize lint format demo bench clean $(addprefix setup-,build test lint bench)
+.NOTPARALLEL:
+
+all: setup-build $(BUILD)/build.ninja
+	ninja -C $(BUILD) davit
+
+test: setup-test $(BUILD)/build.ninja
+	ninja -C $(BUILD)
+	scripts/with-postgres meson test -C $(BUILD) --no-rebuild --print-errorlogs --timeout-multiplier 10
+	DAVIT_BUILD=$(BUILD) scripts/with-postgres /usr/bin/python3 -m pytest -q -n 2 tests/e2e
+
+# A finding ends the process with a status that no test expects.
+sanitize: export ASAN_OPTIONS = detect_leaks=1:halt_on_error=1:exitcode=99
+sanitize: export UBSAN_OPTIONS = halt_on_error=1:print_stacktrace=1:exitcode=99
+sanitize: export G_SLICE = always-malloc
+sanitize:
+	$(MAKE) test BUILD=build-asan MESON_OPTIONS=-Db_sanitize=address,undefined
+
+lint: setup-lint $(BUILD)/build.ninja
+	ninja -C $(BUILD) build.ninja
+	scripts/lint $(BUILD)
+
+format: setup-lint
+	scripts/lint --format
+
+demo: all
+	examples/retail/demo
+
+bench: setup-bench all
+	bench/run
+
+clean:
+	rm -rf build build-asan
+
+$(addprefix setup-,build test lint bench): setup-%:
+	@scripts/setup $*
+
+$(BUILD)/build.ninja:
+	meson setup $(BUILD) $(MESON_OPTIONS)
