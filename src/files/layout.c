@@ -49,6 +49,12 @@ dv_layout_spelling(const DvLayout *self)
     return (DvSpelling){.decimal = self->decimal, .thousands = self->thousands, .timezone = self->timezone};
 }
 
+static gsize
+length_without_query(const char *path)
+{
+    return g_str_has_prefix(path, "https://") || g_str_has_prefix(path, "http://") ? strcspn(path, "?") : strlen(path);
+}
+
 /* Takes @ending off the first *@length bytes of @path, if they end so. */
 static gboolean
 take_ending(const char *path, gsize *length, const char *ending)
@@ -72,7 +78,7 @@ take_compression(const char *path, gsize *length)
 DvCompression
 dv_path_compression(const char *path)
 {
-    gsize length = strlen(path);
+    gsize length = length_without_query(path);
 
     return take_compression(path, &length);
 }
@@ -83,7 +89,7 @@ dv_layout_format(const DvLayout *self, const char *path)
     if (self->format != DV_FORMAT_AUTO)
         return self->format;
 
-    gsize length = strlen(path);
+    gsize length = length_without_query(path);
     take_compression(path, &length);
     if (take_ending(path, &length, ".json"))
         return DV_FORMAT_JSON;

@@ -14,8 +14,9 @@ typedef struct {
     DvSpelling spelling;
     gboolean is_spelled; /* Otherwise than dv_format() does. */
     gboolean is_text;
-    gboolean is_tame; /* CSV: no value can need quotes. */
-    GString *key;     /* JSON: what goes before the value. */
+    gboolean is_scalar; /* A number, a time or the like, which is never empty. */
+    gboolean is_tame;   /* CSV: no value can need quotes. */
+    GString *key;       /* JSON: what goes before the value. */
 } Column;
 
 typedef struct {
@@ -95,11 +96,29 @@ append_csv_value(Writer *self, const Column *column, const DvVector *vector, gsi
     return dv_csv_finish_field(&self->style, self->text, start, is_first_record && could_mislead(self, start));
 }
 
+/* Readers pass over a row of only delimiters. In a column that holds no text, "" is NULL too, and makes the row seen.
+ */
+static gboolean
+mark_blank_row(Writer *self, gsize start, gsize row, GError **error)
+{
+    for (guint i = 0; i < self->column_count && self->style.quote_length; i++, start += self->style.delimiter_length)
+        if (self->columns[i].is_scalar) {
+            g_string_insert(self->text, (gssize)start, self->style.quote);
+            g_string_insert(self->text, (gssize)start, self->style.quote);
+            return TRUE;
+        }
+    return dv_fail(error, DV_ERROR_DATA,
+                   "%s: row %" G_GINT64_FORMAT " holds only NULLs, and would read back as no row; "
+                   "give the file a word for NULL, as in `nulls: [NA]`, or filter such rows out",
+                   self->name, self->rows + (gint64)row + 1);
+}
+
 static gboolean
 append_csv_row(Writer *self, const DvVector *vectors, gsize row, GError **error)
 {
     gboolean is_first_record = self->layout->no_header && !self->rows && !row;
     gboolean is_blank = !*self->null;
+    gsize start = self->text->len;
 
     for (guint i = 0; i < self->column_count; i++) {
         if (i)
@@ -116,10 +135,7 @@ append_csv_row(Writer *self, const DvVector *vectors, gsize row, GError **error)
         is_blank = FALSE;
     }
     append_separator(self->text, self->newline, self->newline_length);
-    return !is_blank || dv_fail(error, DV_ERROR_DATA,
-                                "%s: row %" G_GINT64_FORMAT " holds only NULLs, and would read back as no row; "
-                                "give the file a word for NULL, as in `nulls: [NA]`, or filter such rows out",
-                                self->name, self->rows + (gint64)row + 1);
+    return !is_blank || mark_blank_row(self, start, row, error);
 }
 
 static gboolean
@@ -250,6 +266,7 @@ plan_column(const Writer *self, const DvColumn *source, gboolean is_first)
         .name = source->name,
         .spelling = {declared_format(layout, source->name), layout->decimal, layout->thousands, layout->timezone},
         .is_text = kind == DV_TYPE_TEXT || kind == DV_TYPE_CHAR || kind == DV_TYPE_NATIVE,
+        .is_scalar = is_number || is_time || kind == DV_TYPE_BOOLEAN || kind == DV_TYPE_UUID,
         .key = g_string_new(is_first ? "" : ","),
     };
 
@@ -257,9 +274,8 @@ plan_column(const Writer *self, const DvColumn *source, gboolean is_first)
         column.is_spelled = self->format == DV_FORMAT_CSV && (layout->decimal == ',' || layout->thousands);
     else if (is_time)
         column.is_spelled = column.spelling.format || (kind == DV_TYPE_TIMESTAMPTZ && layout->timezone);
-    column.is_tame = (is_number || is_time || kind == DV_TYPE_BOOLEAN || kind == DV_TYPE_UUID) && !column.is_spelled &&
-                     !layout->nulls && strchr(COMMON_DELIMITERS, *self->style.delimiter) &&
-                     strchr("\"'", *self->style.quote);
+    column.is_tame = column.is_scalar && !column.is_spelled && !layout->nulls &&
+                     strchr(COMMON_DELIMITERS, *self->style.delimiter) && strchr("\"'", *self->style.quote);
 
     dv_format_json_string(column.key, source->name, strlen(source->name));
     g_string_append_c(column.key, ':');
