@@ -10,6 +10,7 @@ typedef struct {
     gboolean generated;       /* Computed by the database, and never written. */
     gboolean always_numbered; /* GENERATED ALWAYS AS IDENTITY: a load must say that it overrides it. */
     gboolean loose_equality;  /* Its collation calls different texts equal. */
+    gboolean rounds_input;    /* NATIVE: the database may round or cut, unasked, text that came from another type. */
     char *sequence;           /* (nullable): the quoted name of the sequence that numbers it. */
 } DvColumn;
 

@@ -17,15 +17,26 @@ typedef struct {
     char *timezone;    /* Of the session. Default: UTC. */
 } DvEndpoint;
 
+/* What a session is for. It decides what becomes of a database in a file that is not there. */
+typedef enum {
+    DV_ACCESS_WRITE, /* A target: the file is made. */
+    DV_ACCESS_READ,  /* A mere source: an error. */
+    DV_ACCESS_PLAN,  /* No session of this process writes: an empty database stands in, and no file is made. */
+} DvAccess;
+
 /* What a session needs from the load that opens it. All of it outlives the session. */
 typedef struct {
-    GCancellable *cancellable; /* (nullable): cancelling it, from any thread, ends what the session is waiting for. */
-    duckdb_connection engine;  /* The load's connection to the engine, on which an embedded database works. */
+    /* (nullable): cancelling it, from any thread, ends what the session is waiting for, and later calls fail with
+     * DV_ERROR_CANCELLED too. But unlock() and rollback() always work, and after that rollback() so does execute(), for
+     * cleaning up. */
+    GCancellable *cancellable;
+    duckdb_connection engine; /* The load's connection to the engine, on which an embedded database works. */
     duckdb_database engine_database;
     guint workers; /* How many threads may read at once. */
     /* (nullable): told of a wait for a lock, and of the database's warnings. Any thread may call it. */
     void (*notify)(gpointer data, const char *message);
     gpointer notify_data;
+    DvAccess access;
 } DvSessionContext;
 
 /* Implementations start with this struct. */
@@ -49,7 +60,8 @@ typedef struct {
     gboolean ordered;         /* One worker, and the database's own order. */
     /* Read through this very session, and so see what its transaction wrote; the session does nothing else until the
      * scan is freed or has ended. Otherwise the scan has connections of its own, and all such scans of one session
-     * see the same snapshot, taken when the first one opens. */
+     * see the same snapshot, taken when the first one opens; begin() lets go of it unless a scan is open. Such a scan
+     * would wait for ever for a table that the session's own transaction has altered or truncated. */
     gboolean in_transaction;
 } DvRead;
 
@@ -110,8 +122,8 @@ struct DvDriver {
     DvSink *(*open_sink)(DvSession *self, const DvWrite *write, GError **error);
 
     /* (nullable): moves rows from @source, another session of this driver, without decoding them. The columns of @read
-     * and @write pair by position and have equal types, none of them NATIVE to one database alone. @progress is kept
-     * at the rows moved so far, atomically. */
+     * and @write pair by position and have equal types, NATIVE ones too. @source is read as by open_scan(). @progress
+     * (nullable) is kept at the rows moved so far, atomically. */
     gboolean (*hand_over)(DvSession *self, const DvWrite *write, DvSession *source, const DvRead *read,
                           gint64 *progress, gint64 *rows_read, gint64 *rows_written, GError **error);
 
@@ -137,3 +149,12 @@ gboolean dv_session_run(DvSession *self, const char *sql, GError **error);
 
 /* Runs a query. @value: (transfer full): its first value, or NULL if that is NULL or there is no row. */
 gboolean dv_session_value(DvSession *self, const char *sql, char **value, GError **error);
+
+/* For drivers: passes a message, without its secrets, to the context's notify(). */
+void dv_session_notify(const DvSession *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* For drivers. Returns: (transfer full): @query in parentheses, whatever comment or semicolon ends it. */
+char *dv_subquery(const char *query);
+
+/* For drivers, whose catalogs give lists of names as JSON. Returns: (transfer full): the strings of an array. */
+GStrv dv_texts_from_json(const char *json);

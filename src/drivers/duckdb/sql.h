@@ -1,0 +1,18 @@
+/* SQL on a connection to the engine, for the DuckDB driver and the engine alike. */
+#pragma once
+#include "drivers/driver.h"
+
+/* As DvDriver.execute(). Values are in DuckDB's own text: a timestamptz in UTC, and a NUL byte as \0. */
+gboolean dv_duckdb_execute(duckdb_connection connection, const char *sql, DvRowFunc on_row, gpointer data,
+                           gint64 *changed, GCancellable *cancellable, GError **error);
+
+/* Runs a query of few rows. Returns: (transfer full) (element-type GStrv): its rows, with "" for NULL. */
+GPtrArray *dv_duckdb_rows(duckdb_connection connection, const char *sql, GError **error);
+
+/* Does not run the query. Returns: (transfer full) (element-type DvColumn) */
+GPtrArray *dv_duckdb_describe_query(duckdb_connection connection, const char *query, GError **error);
+
+/* Feeds the result of @query, in order and in bounded memory, to the write() of @sink, which it does not finish.
+ * @columns (DvColumn) pair with the result's by position; it is an error if the engine holds them otherwise. */
+gboolean dv_duckdb_stream(duckdb_connection connection, const char *query, const GPtrArray *columns, DvSink *sink,
+                          GCancellable *cancellable, GError **error);
