@@ -60,6 +60,7 @@ dv_sample_guess_delimiter(DvSample *self, guint least, guint most, GError **erro
     const char *rival = NULL;
     guint best_records = 0;
 
+    g_assert(best);
     for (const char *const *delimiter = self->delimiters; *delimiter; delimiter++) {
         dv_sample_split(self, *delimiter);
         guint records = find_shape(self, least, most).records;

@@ -5,8 +5,8 @@
 #include "base/format.h"
 #include "files/survey.h"
 
-/* Rows in a run. The longest stays in the first-level cache; it starts short after a bad row, where less is wasted. */
-#define LONGEST_RUN 128
+/* Rows in a run. The longest has a bit each in a word; it starts short after a bad row, so that less is wasted. */
+#define LONGEST_RUN 64
 #define SHORTEST_RUN 16
 
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
     int source;
     const DvType *type;
     DvVector vector;
-    gboolean keeps_empty; /* "" is a value. */
+    guint32 value_bits; /* Of a cell's size, one of which a value has. In text, "" is a value. */
     /* For the current file: */
     int position;
     char *const *nulls;
@@ -81,6 +81,12 @@ start_file(Worker *self)
     }
 }
 
+static inline const Parser *
+parser_of(const Output *output, DvCell cell)
+{
+    return dv_cell_is_quoted(cell) ? &output->quoted : &output->bare;
+}
+
 static inline gboolean
 is_doubted(const Parser *parser, const char *text, gsize length)
 {
@@ -89,15 +95,21 @@ is_doubted(const Parser *parser, const char *text, gsize length)
            dv_point_is_doubtful(text, length);
 }
 
-/* Returns: OK, for a NULL too; BAD; or AMBIGUOUS, for a doubtful point too. */
-static inline DvParseResult
-convert_cell(Output *output, const DvBlock *block, DvCell cell, gsize row)
+static inline gboolean
+is_empty(const Output *output, DvCell cell)
 {
-    const Parser *parser = dv_cell_is_quoted(cell) ? &output->quoted : &output->bare;
+    return (cell.size & output->value_bits) == 0;
+}
+
+/* Takes a cell that is not empty. Returns: OK, for a NULL too; BAD; or AMBIGUOUS, for a doubtful point too. */
+static inline DvParseResult
+convert_value(Output *output, const DvBlock *block, DvCell cell, gsize row)
+{
+    const Parser *parser = parser_of(output, cell);
     const char *text = dv_block_cell_text(block, cell);
     gsize length = dv_cell_length(cell);
 
-    if (!dv_cell_is_null(block, cell, output->nulls) && (length > 0 || output->keeps_empty)) {
+    if (G_LIKELY(!output->nulls || !dv_cell_is_null(block, cell, output->nulls))) {
         if (G_UNLIKELY(is_doubted(parser, text, length)))
             return DV_PARSE_AMBIGUOUS;
 
@@ -109,15 +121,80 @@ convert_cell(Output *output, const DvBlock *block, DvCell cell, gsize row)
     return DV_PARSE_OK;
 }
 
-/* Returns: how many of @count records it converted before one that is not plainly good. */
-static guint
-convert_column(Output *output, const DvBlock *block, const DvRecord *records, guint count, gsize row)
+static DvParseResult
+convert_cell(Output *output, const DvBlock *block, DvCell cell, gsize row)
 {
-    for (guint i = 0; i < count; i++)
-        if (G_UNLIKELY(convert_cell(output, block, dv_block_cell(block, &records[i], output->position), row + i) !=
-                       DV_PARSE_OK))
+    if (!is_empty(output, cell))
+        return convert_value(output, block, cell, row);
+    dv_vector_set_null(&output->vector, row);
+    return DV_PARSE_OK;
+}
+
+/* Marks the rows from @first on whose bits are set. */
+static void
+set_nulls(DvVector *vector, guint64 rows, gsize first)
+{
+    for (; rows && (!vector->validity || vector->type->field_count > 0); rows &= rows - 1)
+        dv_vector_set_null(vector, first + __builtin_ctzll(rows));
+    if (!rows)
+        return;
+
+    guint64 beyond = rows >> 1 >> (63 - first % 64);
+    vector->validity[first / 64] &= ~(rows << first % 64);
+    if (beyond)
+        vector->validity[first / 64 + 1] &= ~beyond;
+}
+
+/* Sorts out the empty cells first, without a branch, since no CPU can foresee where NULLs are.
+ * Returns: how many of @count records it converted before one that is not plainly good. */
+static guint
+convert_sparse(Output *output, const DvBlock *block, const DvRecord *records, guint count, gsize row)
+{
+    DvCell cells[LONGEST_RUN];
+    guint64 empty = 0;
+
+    for (guint i = count; i-- > 0;) {
+        cells[i] = dv_block_cell(block, &records[i], output->position);
+        empty = 2 * empty + is_empty(output, cells[i]);
+    }
+    set_nulls(&output->vector, empty, row);
+
+    for (guint64 filled = ~empty & G_MAXUINT64 >> (64 - count); filled; filled &= filled - 1) {
+        guint i = __builtin_ctzll(filled);
+        if (G_UNLIKELY(convert_value(output, block, cells[i], row + i) != DV_PARSE_OK))
             return i;
+    }
     return count;
+}
+
+/* The usual case, with nothing in its loop that it can do without: delimited text with a good value in each row. */
+static guint
+convert_dense(Output *output, const DvBlock *block, const DvRecord *records, guint count, gsize row)
+{
+    const Parser parser = output->bare;
+    const DvCell *cells = block->cells + output->position;
+    const char *text = block->text.bytes;
+    guint done = 0;
+
+    for (; done < count; done++) {
+        DvCell cell = cells[records[done].first_cell];
+        gsize length = dv_cell_length(cell);
+
+        if (length == 0 || is_doubted(&parser, text + cell.start, length) ||
+            parser.parse(&parser.spelling, text + cell.start, length, &output->vector, row + done) != DV_PARSE_OK)
+            break;
+    }
+    return done;
+}
+
+static guint
+convert_column(const Worker *self, Output *output, guint count, gsize row)
+{
+    const DvBlock *block = self->rows->block;
+    gboolean may_be_dense = self->rows->header && !output->nulls && output->position >= 0;
+    guint done = may_be_dense ? convert_dense(output, block, self->next, count, row) : 0;
+
+    return done == count ? done : done + convert_sparse(output, block, self->next + done, count - done, row + done);
 }
 
 static gint64
@@ -168,7 +245,7 @@ convert_run(Worker *self, guint most, gsize row)
         if (output->source < 0)
             add_origins(self, output, count, row);
         else
-            count = convert_column(output, self->rows->block, self->next, count, row);
+            count = convert_column(self, output, count, row);
     }
     if (count < tried)
         take_back_rows(self, row + count, row + tried);
@@ -184,7 +261,7 @@ name_of(const Worker *self, const Output *output)
 static char *
 explain_cell(const Worker *self, const Output *output, DvCell cell)
 {
-    const Parser *parser = dv_cell_is_quoted(cell) ? &output->quoted : &output->bare;
+    const Parser *parser = parser_of(output, cell);
     const char *text = dv_block_cell_text(self->rows->block, cell);
     gsize length = dv_cell_length(cell);
 
@@ -369,7 +446,8 @@ scan_start_worker(DvScan *base)
                 dv_type_of(source == DV_COLUMN_LINE || source == DV_COLUMN_PLACE ? DV_TYPE_BIGINT : DV_TYPE_TEXT);
 
         DvTypeKind kind = output->type->kind;
-        output->keeps_empty = kind == DV_TYPE_TEXT || kind == DV_TYPE_CHAR || kind == DV_TYPE_NATIVE;
+        gboolean is_text = kind == DV_TYPE_TEXT || kind == DV_TYPE_CHAR || kind == DV_TYPE_NATIVE;
+        output->value_bits = is_text ? G_MAXUINT32 : ~DV_CELL_QUOTED;
     }
     return self;
 }
