@@ -165,6 +165,7 @@ def vsftpd(home: Path, scheme: str = "ftps") -> Iterator[Server]:
         "listen_address": LOOPBACK,
         "listen_port": port,
         "anon_root": folder,
+        "ftp_username": "nobody",
         "email_password_file": home / "passwords",
         "anon_world_readable_only": "NO",
         "seccomp_sandbox": "NO",
