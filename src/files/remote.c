@@ -146,8 +146,8 @@ adopt_login(DvHost *self, const DvFileSystem *system, const DvRemote *remote, co
     dv_secret_add(self->login.passphrase);
 }
 
-static void
-find_login(DvHost *self, const DvFileSystem *system)
+static gboolean
+find_login(DvHost *self, const DvFileSystem *system, GError **error)
 {
     for (guint i = 0; system->remotes && i < system->remotes->len; i++) {
         const DvRemote *remote = system->remotes->pdata[i];
@@ -155,12 +155,15 @@ find_login(DvHost *self, const DvFileSystem *system)
 
         if (address && is_same_server(self, address) &&
             (!self->user || !address->user || g_str_equal(self->user, address->user))) {
+            if (remote->prepare && !remote->prepare(remote, error))
+                return FALSE;
             adopt_login(self, system, remote, address);
             break;
         }
     }
     if (!self->login.timeout)
         self->login.timeout = DEFAULT_TIMEOUT;
+    return TRUE;
 }
 
 static int
@@ -202,7 +205,8 @@ dv_host_open(const DvFileSystem *system, const char *url, char **path, GError **
     if (!self || !dv_keep_going(system->cancellable, error))
         return NULL;
     self->store = (DvStore){self->protocol->ops, system};
-    find_login(self, system);
+    if (!find_login(self, system, error))
+        return NULL;
     take_idle_connection(self);
     if (!self->connection && !self->protocol->connect(self, error))
         return NULL;

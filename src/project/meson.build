@@ -1,4 +1,4 @@
-project_needs = [base, get_variable('drivers', base), files, dependency('yaml-0.1')]
+project_needs = [base, drivers, files, dependency('yaml-0.1')]
 project = declare_dependency(
   link_with: static_library('project', built_in_files, files(
     'built-in.c',

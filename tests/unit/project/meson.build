@@ -1,7 +1,3 @@
-if not is_variable('drivers')
-  subdir_done()
-endif
-
 # Linked in place of the real built-in files, so that these tests do not depend on what the real modules' steps are.
 small_modules = import('gnome').compile_resources('small-modules', 'modules/files.xml', source_dir: 'modules',
   c_name: 'dv_built_in')

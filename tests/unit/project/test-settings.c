@@ -138,6 +138,8 @@ test_mistakes(void)
         {"connections: {a: 'duckdb::memory:'}", "needs the path of a file"},
         {"connections: {a: 'mysql://u:hunter2@h'}", "(mysql:) is not supported yet"},
         {"connections: {a: 'host=h password=hunter2'}", "URL starts with"},
+        {"connections: {a: 'postgresql:/db'}", "URL starts with"},
+        {"connections: {a: {url: 'ftp://h', timeout: 0}}", "from 1s to 1 day"},
         {"connections: {a: {schema: s}}", "needs `url`"},
         {"connections: {a: {url: 'postgresql://h', password:hunter2}}", "needs a space"},
         {"connections: {a: {url: 'postgresql://h', password: 'hunter2${'}}", "malformed variable"},
