@@ -138,7 +138,7 @@ add_columns(DvSession *session, DvTable *table, const char *definition, GError *
         GStrv row = rows->pdata[i];
         DvColumn *column = dv_columns_add(table->columns, row[COLUMN_NAME], dv_type_from_engine_name(row[COLUMN_TYPE]));
 
-        column->not_null = g_str_equal(row[COLUMN_NULLABLE], "NO");
+        column->not_null = table->plain && g_str_equal(row[COLUMN_NULLABLE], "NO");
         column->generated = is_defined_with(definition, column, row[COLUMN_TYPE], " GENERATED ALWAYS ");
         column->has_default = column->generated || *row[COLUMN_DEFAULT];
         column->loose_equality = is_defined_with(definition, column, row[COLUMN_TYPE], " COLLATE ");

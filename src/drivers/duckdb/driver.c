@@ -173,6 +173,7 @@ rollback(DvSession *session)
     DvDuckdbSession *self = dv_duckdb_session(session);
 
     self->cleaning_up = g_cancellable_is_cancelled(session->context.cancellable);
+    turn_back(self);
     /* The connection may be in the transaction of another session, unless one of this session's statements aborted it.
      */
     if (self->in_transaction || self->way_back)

@@ -1,0 +1,11 @@
+with_postgres = find_program(meson.project_source_root() / 'scripts' / 'with-postgres')
+drivers_fixture = static_library('drivers-fixture', 'fixture.c', dependencies: drivers)
+
+foreach name : ['conformance', 'duckdb', 'postgresql-catalog', 'postgresql-copy', 'postgresql-session']
+  program = executable('test-' + name, 'test-' + name + '.c', link_with: drivers_fixture, dependencies: drivers)
+  if name == 'duckdb'
+    test('drivers-' + name, program, suite: 'unit', timeout: 300)
+  else
+    test('drivers-' + name, with_postgres, args: program, suite: 'unit', timeout: 300)
+  endif
+endforeach

@@ -1,0 +1,404 @@
+/* What driver.h promises, tried on every driver. */
+#include "fixture.h"
+
+enum { DUCKDB = 1, POSTGRESQL = 2, ALL = DUCKDB | POSTGRESQL };
+
+static const struct {
+    const char *dialect;
+    guint bit;
+    const char *endless_query;
+} drivers[] = {
+    {"duckdb", DUCKDB, "SELECT sum(hash(range)) FROM range(1000000000000000)"},
+    {"postgresql", POSTGRESQL, "SELECT pg_sleep(1000)"},
+};
+
+/* What each driver can hold. Values are canonical texts, which are literals too. */
+static const struct {
+    guint holders;
+    const char *declared;
+    const char *type;
+    const char *values[8];
+} samples[] = {
+    {ALL, "boolean", "boolean", {"true", "false"}},
+    {ALL, "smallint", "smallint", {"-32768", "32767"}},
+    {ALL, "int", "int", {"-2147483648", "2147483647"}},
+    {ALL, "bigint", "bigint", {"-9223372036854775808", "9223372036854775807"}},
+    {ALL, "decimal(4,4)", "decimal(4,4)", {"-0.9999", "0.0000", "0.0001"}},
+    {ALL, "decimal(12,2)", "decimal(12,2)", {"-9999999999.99", "10000.00", "0.10"}},
+    {ALL, "decimal(38,1)", "decimal(38,1)", {"-9999999999999999999999999999999999999.9", "0.1"}},
+    {POSTGRESQL, "numeric", "decimal", {"NaN", "-Infinity", "Infinity", "1.500", "-0.00001", "0", "100000000"}},
+    {POSTGRESQL, "numeric(45,2)", "decimal(45,2)", {"1234567890123456789012345678901234567890123.45"}},
+    {POSTGRESQL, "numeric(3,-2)", "decimal(3,-2)", {"99900"}},
+    {POSTGRESQL, "numeric(2,5)", "decimal(2,5)", {"0.00099"}},
+    {ALL, "real", "real", {"0.1", "NaN", "-Infinity"}},
+    {ALL, "double precision", "double", {"0.30000000000000004", "NaN", "Infinity"}},
+    {ALL, "text", "text", {"", " a ", "twelve bytes", "thirteen byte", "Zoë\t\\N\r\n\\.\n'\""}},
+    {POSTGRESQL, "varchar(3)", "varchar(3)", {"äöü", "a "}},
+    {POSTGRESQL, "char(3)", "char(3)", {"", " a", "äöü"}},
+    {POSTGRESQL, "bytea", "bytes", {"\\x", "\\x00ff5c000102030405060708090a"}},
+    {DUCKDB, "blob", "bytes", {"\\x00"}},
+    {ALL, "date", "date", {"1970-01-01", "1999-12-31", "infinity", "-infinity", "5874897-12-31"}},
+    {POSTGRESQL, "date", "date", {"4713-01-01 BC", "0001-12-31 BC"}},
+    {ALL, "time", "time", {"00:00:00", "23:59:59.999999", "24:00:00"}},
+    {ALL, "timestamp", "timestamp", {"1969-12-31 23:59:59.999999", "infinity", "-infinity"}},
+    {POSTGRESQL, "timestamp(3)", "timestamp(3)", {"0044-03-15 12:00:00.125 BC"}},
+    {ALL, "timestamptz", "timestamptz", {"2024-03-31 01:30:00+00", "infinity"}},
+    {ALL, "interval", "interval", {"1 day", "25:00:00.000001"}},
+    {POSTGRESQL, "interval(0)", "interval(0)", {"-00:00:01"}},
+    {ALL, "uuid", "uuid", {"00000000-0000-0000-0000-000000000001", "f81d4fae-7dec-11d0-a765-00a0c91e6bf6"}},
+    {ALL, "json", "json", {"{\"b\":1.10,  \"a\":12345678901234567890}", "null"}},
+    {POSTGRESQL, "jsonb", "json", {"{\"a\": 1.10}", "[]"}},
+    {DUCKDB, "int[]", "list(int)", {"[]", "[1,null]"}},
+    {POSTGRESQL, "text[]", "text[]", {"{}", "{NULL,\"NULL\",\"a\\\\b\tc\"}", "[0:1]={a,b}"}},
+    {POSTGRESQL, "inet", "inet", {"10.0.0.1", "::1/64"}},
+    {POSTGRESQL, "money", "money", {"-$1,234.50"}},
+    {POSTGRESQL, "numrange", "numrange", {"empty", "[1.50,)"}},
+    {POSTGRESQL, "point", "point", {"(0.30000000000000004,1e+300)"}},
+    {POSTGRESQL, "bit(3)", "bit(3)", {"010"}},
+    {POSTGRESQL, "timetz", "time with time zone", {"12:00:00+05:30"}},
+    {POSTGRESQL, "interval year", "interval year", {"2 years"}},
+    {POSTGRESQL, "xml", "xml", {"a<b/>"}},
+    {POSTGRESQL, "\"char\"", "\"char\"", {"x"}},
+    {POSTGRESQL, "oid", "oid", {"4294967295"}},
+};
+
+static gsize
+place_of(const char *dialect)
+{
+    gsize i = 0;
+
+    while (i + 1 < G_N_ELEMENTS(drivers) && !g_str_equal(drivers[i].dialect, dialect))
+        i++;
+    return i;
+}
+
+static void
+try_sample(Client *client, gsize sample)
+{
+    const char *const *values = samples[sample].values;
+    gsize count = g_strv_length((GStrv)values);
+    g_autoptr(GError) error = NULL;
+
+    run(client, "DROP TABLE IF EXISTS t; CREATE TABLE t (v %s)", samples[sample].declared);
+    for (gsize i = 0; i < count; i++) {
+        g_autofree char *literal = dv_quote_text(values[i]);
+        run(client, "INSERT INTO t VALUES (%s)", literal);
+    }
+    run(client, "INSERT INTO t VALUES (NULL)");
+    begin(client);
+
+    g_autoptr(DvTable) table = describe(client, "t");
+    const DvType *type = ((DvColumn *)table->columns->pdata[0])->type;
+    g_autoptr(GPtrArray) of_query = client->driver->describe_query(client->session, "SELECT v FROM t", &error);
+    g_assert_no_error(error);
+    g_assert_cmpstr(type->name, ==, samples[sample].type);
+    g_assert_true(((DvColumn *)of_query->pdata[0])->type == type);
+
+    g_autofree char *joined = g_strjoinv(";", (GStrv)values);
+    g_autofree char *expected = g_strconcat(joined, ";~", NULL);
+    g_autofree char *read = read_in_bulk(client, &(DvRead){table, .columns = table->columns}, &error);
+    g_assert_no_error(error);
+    g_assert_cmpstr(read, ==, expected);
+    commit(client);
+    if (client->driver->embedded)
+        return;
+
+    g_autofree char *inserted = rows_of(client, "SELECT v FROM t");
+    run(client, "DELETE FROM t");
+    write_in_bulk(client, table, values, count + 1, &error);
+    g_assert_no_error(error);
+    assert_rows(client, "SELECT v FROM t", inserted);
+}
+
+static void
+values_arrive_unchanged(Fixture *fixture, gconstpointer dialect)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(samples); i++) {
+        if (samples[i].holders & drivers[place_of(dialect)].bit)
+            try_sample(fixture->client, i);
+    }
+}
+
+static gboolean
+note_call(gpointer calls, guint count, const char *const *names, const char *const *values, GError **error)
+{
+    if (values && g_strcmp0(values[0], "stop") == 0)
+        return dv_fail(error, DV_ERROR_DATA, "stopped");
+    g_string_append_printf(calls, "%u:%s ", count, values ? values[0] : names[0]);
+    return TRUE;
+}
+
+static void
+execute_gives_names_rows_and_counts(Fixture *fixture, G_GNUC_UNUSED gconstpointer dialect)
+{
+    Client *client = fixture->client;
+    g_autoptr(GString) calls = g_string_new(NULL);
+    GError *error = NULL;
+    gint64 changed = -1;
+
+    g_assert_true(client->driver->execute(
+        client->session,
+        "CREATE TABLE t AS SELECT * FROM (VALUES (1), (2), (3)) v(n); SELECT n AS a, n FROM t WHERE n < 3 ORDER BY 1;"
+        "SELECT n AS none FROM t WHERE false; UPDATE t SET n = 4 WHERE n > 1; DELETE FROM t WHERE n = 1 RETURNING n;"
+        "INSERT INTO t VALUES (5); CREATE INDEX i ON t (n); DROP TABLE t; -- done",
+        note_call, calls, &changed, &error));
+    g_assert_cmpstr(calls->str, ==, "2:a 2:1 2:2 1:none 1:n 1:1 ");
+    g_assert_cmpint(changed, ==, 3 + 2 + 1 + 1);
+
+    run(client, "-- nothing");
+    g_assert_false(client->driver->execute(client->session, "SELECT 'stop' FROM generate_series(1, 100000)", note_call,
+                                           calls, NULL, &error));
+    assert_failure(&error, DV_ERROR_DATA, "stopped");
+    assert_rows(client, "SELECT NULL, '', 'ü'", "~||ü");
+
+    g_autofree char *value = NULL;
+    g_assert_true(dv_session_value(client->session, "SELECT * FROM (VALUES (7, 8), (9, 0)) v", &value, NULL));
+    g_assert_cmpstr(value, ==, "7");
+}
+
+static void
+errors_are_classified(Fixture *fixture, G_GNUC_UNUSED gconstpointer dialect)
+{
+    Client *client = fixture->client;
+
+    run(client, "CREATE TABLE t (id int PRIMARY KEY, n int NOT NULL CHECK (n > 0)); INSERT INTO t VALUES (7731, 1)");
+    assert_fails(client, "INSERT INTO t VALUES (7731, 1)", DV_ERROR_VIOLATION, "7731");
+    assert_fails(client, "INSERT INTO t VALUES (2, NULL)", DV_ERROR_VIOLATION, "n");
+    assert_fails(client, "INSERT INTO t VALUES (2, 0)", DV_ERROR_VIOLATION, "constraint");
+    assert_fails(client, "INSERT INTO t VALUES ('two', 1)", DV_ERROR_VIOLATION, "two");
+    assert_fails(client, "SELECT * FROM nowhere", DV_ERROR_DATABASE, "nowhere");
+    assert_fails(client, "SELEKT 1", DV_ERROR_DATABASE, "SELEKT");
+    assert_fails(client,
+                 "SELECT CAST(CASE WHEN i < 900000 THEN '1' ELSE 'late' END AS int)"
+                 " FROM generate_series(1, 900000) s(i)",
+                 DV_ERROR_VIOLATION, "late");
+}
+
+static void
+transactions_are_all_or_nothing(Fixture *fixture, G_GNUC_UNUSED gconstpointer dialect)
+{
+    Client *client = fixture->client;
+    Client *other = connect_to(fixture, NULL);
+    GError *error = NULL;
+
+    run(client, "CREATE TABLE t (id int PRIMARY KEY)");
+    client->driver->rollback(client->session);
+    begin(client);
+    run(client, "INSERT INTO t VALUES (1)");
+    assert_rows(other, "SELECT id FROM t", "");
+    commit(client);
+
+    begin(client);
+    run(client, "INSERT INTO t VALUES (2); CREATE TABLE u (id int)");
+    client->driver->rollback(client->session);
+    assert_fails(client, "SELECT * FROM u", DV_ERROR_DATABASE, "u");
+
+    begin(client);
+    run(client, "INSERT INTO t VALUES (3)");
+    assert_fails(client, "INSERT INTO t VALUES (1)", DV_ERROR_VIOLATION, "1");
+    g_assert_false(client->driver->commit(client->session, &error));
+    assert_failure(&error, DV_ERROR_DATABASE, "nothing was committed");
+
+    begin(client);
+    run(client, "INSERT INTO t VALUES (4)");
+    close_client(client);
+    assert_rows(other, "SELECT id FROM t", "1");
+}
+
+static void
+tables_are_described(Fixture *fixture, G_GNUC_UNUSED gconstpointer dialect)
+{
+    Client *client = fixture->client;
+
+    run(client, "CREATE TABLE p (a int, b int, PRIMARY KEY (a, b));"
+                "CREATE TABLE \"It's \"\"T\"\"\" (id bigint PRIMARY KEY, \"a, \"\"b\" int NOT NULL DEFAULT 1, b int,"
+                " CHECK (b > 0), UNIQUE (b, id), FOREIGN KEY (\"a, \"\"b\", b) REFERENCES p (a, b));"
+                "CREATE UNIQUE INDEX plain ON \"It's \"\"T\"\"\" (b, \"a, \"\"b\");"
+                "CREATE UNIQUE INDEX computed ON \"It's \"\"T\"\"\" ((b + 1)); CREATE INDEX other ON p (b);"
+                "CREATE VIEW v AS SELECT a FROM p; INSERT INTO p SELECT i, i FROM generate_series(1, 20000) s(i)");
+
+    g_autoptr(DvTable) parent = describe(client, "p");
+    g_autoptr(DvTable) table = describe(client, "IT'S \"t\"");
+    g_autofree char *constraints = g_strdup_printf(
+        "check(b) (b > 0);foreign(a, \"b,b) %s(a,b);unique(b,a, \"b);unique(b,id);unique(id)", parent->sql_name);
+    g_assert_true(table->exists && table->schema_exists && table->plain);
+    g_assert_cmpstr(table->name, ==, "It's \"T\"");
+    assert_columns(table->columns, "id bigint not-null;a, \"b int not-null default;b int");
+    assert_constraints(table, constraints);
+    run(client, "SELECT * FROM %s", table->sql_name);
+    g_assert_cmpint(table->estimated_rows, ==, 0);
+    g_assert_true(parent->estimated_rows > 10000 && parent->estimated_rows < 40000);
+
+    g_autoptr(DvTable) view = describe(client, "v");
+    g_assert_true(view->exists && !view->plain);
+    assert_columns(view->columns, "a int");
+
+    g_autoptr(DvTable) absent = describe(client, "New");
+    g_assert_true(!absent->exists && absent->schema_exists);
+    g_assert_cmpstr(absent->schema, ==, parent->schema);
+    run(client, "CREATE TABLE %s (id int); SELECT * FROM \"New\"", absent->sql_name);
+}
+
+static void
+names_resolve_in_the_endpoints_schema(Fixture *fixture, G_GNUC_UNUSED gconstpointer dialect)
+{
+    Client *client = new_client(fixture);
+
+    run(fixture->client, "CREATE TABLE t AS SELECT 'default' AS place");
+    client->endpoint.schema = "My Schema";
+    client->endpoint.timezone = "Asia/Tokyo";
+    client->endpoint.on_connect = (char *[]){"CREATE TEMP TABLE greeted AS SELECT 1 AS n", NULL};
+    open_client(client);
+    assert_rows(client, "SELECT n, CAST(TIMESTAMPTZ '2024-01-01 00:00:00+00' AS text) FROM greeted",
+                "1|2024-01-01 09:00:00+09");
+
+    g_autoptr(DvTable) absent = describe(client, "t");
+    g_assert_false(absent->exists || absent->schema_exists);
+    g_assert_cmpstr(absent->schema, ==, "My Schema");
+    begin(client);
+    run(client, "CREATE SCHEMA \"My Schema\"");
+    run(client, "CREATE TABLE t AS SELECT 'own' AS spot");
+    commit(client);
+    assert_rows(client, "SELECT spot FROM t", "own");
+
+    g_autoptr(DvTable) own = fixture->client->driver->describe(fixture->client->session, "my schema", "t", NULL);
+    g_assert_cmpstr(own->schema, ==, "My Schema");
+    assert_columns(own->columns, "spot text");
+}
+
+static void
+queries_are_described_without_running(Fixture *fixture, gconstpointer dialect)
+{
+    static const char *const queries[] = {
+        "SELECT 1 AS n, CAST('; --' AS text) AS \"T\"", "SELECT 1 AS n, CAST('' AS text) AS \"T\" -- it's done;",
+        "WITH w AS (SELECT 1 AS n) SELECT n, CAST(';' AS text) \"T\" FROM w; -- end\n"};
+    Client *client = fixture->client;
+    GError *error = NULL;
+
+    for (gsize i = 0; i < G_N_ELEMENTS(queries); i++) {
+        g_autoptr(GPtrArray) columns = client->driver->describe_query(client->session, queries[i], &error);
+        g_assert_no_error(error);
+        assert_columns(columns, "n int;T text");
+    }
+    g_autoptr(GPtrArray) endless =
+        client->driver->describe_query(client->session, drivers[place_of(dialect)].endless_query, &error);
+    g_assert_no_error(error);
+    g_assert_null(client->driver->describe_query(client->session, "SELECT nothing_such", &error));
+    assert_failure(&error, DV_ERROR_DATABASE, "nothing_such");
+}
+
+static void
+own_types_are_known(Fixture *fixture, gconstpointer dialect)
+{
+    Client *client = fixture->client;
+
+    begin(client);
+    g_assert_true(client->driver->has_type(
+        client->session, dv_type_intern(&(DvType){DV_TYPE_NATIVE, .dialect = dialect, .native = "bit"})));
+    g_assert_false(client->driver->has_type(
+        client->session, dv_type_intern(&(DvType){DV_TYPE_NATIVE, .dialect = dialect, .native = "no.such"})));
+    commit(client);
+}
+
+static gpointer
+take_lock(gpointer data)
+{
+    Client *client = data;
+    GError *error = NULL;
+
+    client->driver->lock(client->session, "table t", &error);
+    return error;
+}
+
+static void
+locks_make_sessions_take_turns(Fixture *fixture, G_GNUC_UNUSED gconstpointer dialect)
+{
+    Client *first = fixture->client;
+    Client *second = connect_to(fixture, NULL);
+    Client *third = connect_to(fixture, NULL);
+
+    begin(first);
+    g_assert_null(take_lock(first));
+    first->driver->rollback(first->session);
+    g_assert_true(second->driver->lock(second->session, "table u", NULL));
+
+    GThread *waiter = g_thread_new(NULL, take_lock, second);
+    await_notice(second, "table t");
+    g_assert_true(first->driver->unlock(first->session, "table t", NULL));
+    g_assert_null(g_thread_join(waiter));
+    g_assert_cmpint(g_async_queue_length(second->notices), ==, 0);
+
+    waiter = g_thread_new(NULL, take_lock, third);
+    await_notice(third, "table t");
+    g_cancellable_cancel(third->context.cancellable);
+    GError *error = g_thread_join(waiter);
+    assert_failure(&error, DV_ERROR_CANCELLED, "");
+
+    close_client(second);
+    g_assert_null(take_lock(first));
+    g_assert_cmpint(g_async_queue_length(first->notices), ==, 0);
+}
+
+static gpointer
+cancel_soon(gpointer cancellable)
+{
+    g_usleep(g_test_rand_int_range(0, 20000));
+    g_cancellable_cancel(cancellable);
+    return NULL;
+}
+
+static void
+cancelling_leaves_room_to_clean_up(Fixture *fixture, gconstpointer dialect)
+{
+    run(fixture->client, "CREATE TABLE t (id int)");
+    for (int round = 0; round < 5; round++) {
+        Client *client = connect_to(fixture, NULL);
+        GError *error = NULL;
+
+        run(client, "CREATE TABLE work (id int)");
+        g_assert_null(take_lock(client));
+        begin(client);
+        run(client, "INSERT INTO t VALUES (1)");
+        GThread *canceller = g_thread_new(NULL, cancel_soon, client->context.cancellable);
+        assert_fails(client, drivers[place_of(dialect)].endless_query, DV_ERROR_CANCELLED, "");
+        g_thread_join(canceller);
+        g_assert_false(client->driver->commit(client->session, &error));
+        assert_failure(&error, DV_ERROR_CANCELLED, "");
+
+        client->driver->rollback(client->session);
+        run(client, "DROP TABLE work");
+        g_assert_true(client->driver->unlock(client->session, "table t", NULL));
+        assert_rows(fixture->client, "SELECT count(*) FROM t", "0");
+    }
+}
+
+static void
+unknown_urls_are_refused(void)
+{
+    GError *error = NULL;
+
+    g_assert_null(dv_session_open(&(DvEndpoint){"erp", "oracle://me:secret@host"}, &(DvSessionContext){0}, &error));
+    g_assert_null(strstr(error->message, "secret"));
+    assert_failure(&error, DV_ERROR_USAGE, "postgresql://");
+}
+
+int
+main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/unknown-url", unknown_urls_are_refused);
+    for (gsize i = 0; i < G_N_ELEMENTS(drivers); i++) {
+        const char *dialect = drivers[i].dialect;
+        add_test(dialect, "values", values_arrive_unchanged);
+        add_test(dialect, "execute", execute_gives_names_rows_and_counts);
+        add_test(dialect, "errors", errors_are_classified);
+        add_test(dialect, "transactions", transactions_are_all_or_nothing);
+        add_test(dialect, "describe", tables_are_described);
+        add_test(dialect, "schema", names_resolve_in_the_endpoints_schema);
+        add_test(dialect, "describe-query", queries_are_described_without_running);
+        add_test(dialect, "has-type", own_types_are_known);
+        add_test(dialect, "locks", locks_make_sessions_take_turns);
+        add_test(dialect, "cancel", cancelling_leaves_room_to_clean_up);
+    }
+    return g_test_run();
+}
