@@ -44,6 +44,16 @@ dv_type_has_fraction(const DvType *self)
            self->kind == DV_TYPE_INTERVAL;
 }
 
+const char *
+dv_type_kind_name(DvTypeKind kind)
+{
+    if (kind == DV_TYPE_LONG_DECIMAL)
+        return "long_decimal";
+    if (kind == DV_TYPE_NATIVE || kind == DV_TYPE_ENGINE)
+        return kind == DV_TYPE_NATIVE ? "native" : "engine";
+    return kinds[kind].name;
+}
+
 gboolean
 dv_type_is_held_as_text(const DvType *self)
 {

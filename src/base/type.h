@@ -67,6 +67,9 @@ const DvType *dv_type_decimal(int precision, int scale);
 const DvType *dv_type_list(const DvType *element);
 const DvType *dv_type_struct(guint count, const char *const *names, const DvType *const *types);
 
+/* Returns: the kind's name in dialects and templates: "long_decimal". */
+const char *dv_type_kind_name(DvTypeKind kind);
+
 /* Returns: the type with that id, or NULL. */
 const DvType *dv_type_by_id(guint id);
 

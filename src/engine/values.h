@@ -7,7 +7,7 @@
  *   davit_why(value, TYPE_ID)      Why it is not, as dv_parse_explain() says; NULL if it is, or is NULL.
  *   davit_text(value)              Its canonical text.
  *   davit_json(name, value, ...)   A JSON object of the values' canonical texts, and null for NULL.
- *   davit_hash(value, ...)         XXH3-128, as UHUGEINT, of the typed, length-delimited values; NULL is one of them.
+ *   davit_hash(value, ...)         XXH3-128, as a UUID, of the typed, length-delimited values; NULL is one of them.
  *   davit_is_formula(text)         Whether a spreadsheet would run it.
  *   davit_has_nul(text)            Whether it holds a NUL byte.
  */

@@ -1,0 +1,215 @@
+help: Keeps each key's versions, with the times between which they were valid.
+like: scd2
+changes_only: true
+direct: target.empty && !history.dated
+
+# The steps first work out `changes`, a row for each version to write, and then apply it. Its _davit_kind is
+#   first    a version for a key that has no current one
+#   next     a version that follows another
+#   amend    new values for the current version
+#   close    the end of a version, with none after it
+steps:
+  # A load that is no earlier than the last one needs no look at the whole table.
+  - name: Refuse a load dated before the stored history
+    when: "!history.dated && (load.effective || !history.known || load.at < history.known)"
+    fail: this load is dated {}, before the stored history, which reaches {}; load the extracts in order, or date it with --at
+    sql: |
+      <% var reach = "max(greatest(t." + history.from + ", " + versionEnd("t") + "))"; %>
+      select <%= history.load_date %>, <%= reach %> from <%= target %> t
+      where <%= load.scope ? "(" + load.scope + "\n)" : "true" %>
+      <% if (load.effective) { %>
+        and (select first_date = last_date<% if (history.known) { %> and last_date < <%= history.time(history.known) %><% } %> from <%= work("dates") %>)
+      <% } %>
+      having <%= reach %> > <%= history.load_date %>
+
+  - name: Find keys that return
+    sql: |
+      <%= workQuery(work("past")) %>
+      select <%= names(columns.key, "h") %>, max(h.<%= history.to %>) as _davit_ended
+        <%= latest && latest.stored ? ", max(h." + latest + ") as " + latest : "" %>
+      from <%= flow %> f join <%= target %> h on <%= sameKey("h", "f") %>
+      where not exists (select 1 from <%= target %> t where <%= sameKey("t", "f") %> and <%= isCurrent("t") %>)
+      group by <%= names(columns.key, "h") %>;
+      <%= dialect.analyze(work("past"), columns.key) %>
+
+  - name: Skip rows older than the current version
+    when: latest && (latest.stored || history.dated)
+    counter: skipped
+    sql: |
+      delete from <%= flow %> f using <%= target %> t
+      where <%= sameKey("t", "f") %> and <%= isCurrent("t") %>
+        and <%= latest.stored ? isOlder("f", "t") : "f._davit_at < t." + history.from %>
+
+  - name: Skip rows older than a closed key's last version
+    when: latest && (latest.stored || (history.dated && load.delete_when))
+    counter: skipped
+    sql: |
+      delete from <%= flow %> f using <%= work("past") %> p
+      where <%= sameKey("p", "f") %>
+        and (<%= latest.stored ? isOlder("f", "p") : "false" %><% if (history.dated && load.delete_when) { %> or f._davit_at < p._davit_ended<% } %>)
+
+  - name: Compare with the current versions
+    when: "!history.dated"
+    sql: |
+      <% var filled = inferred ? "t." + inferred + " is true" : "false"; %>
+      <%= workQuery(work("changes")) %>
+      select * from (
+        select<%= hint("select") %> <%= names(columns.all, "f") %>,
+          <%= each(columns.previous, function (c) { return previousValue(c, "f", "t") + " as " + c.previous + ","; }, " ") %>
+          case
+          <% if (load.delete_when) { %>
+            when f._davit_delete then case when t.<%= history.from %> is not null then 'close' end
+          <% } %>
+            when t.<%= history.from %> is null then 'first'
+            when <%= filled %> then 'amend'
+            when <%= differ(columns.tracked, "t", "f") %> then 'next'
+            when <%= differ(columns.amended, "t", "f") %> then 'amend'
+          end as _davit_kind,
+          <%= path.marks_recycled ? "case when not f._davit_recycled then f._davit_at end" : history.date("f") %> as _davit_at,
+          case when t.<%= history.from %> is null and p._davit_ended is null then <%= history.start %>
+            else greatest(<%= history.date("f") %>, t.<%= history.from %>, p._davit_ended) end as _davit_from,
+          <%= history.time(null) %> as _davit_to, t.<%= history.from %> is not null as _davit_follows_stored, true as _davit_last
+        from <%= flow %> f
+        left join <%= target %> t on <%= sameKey("t", "f") %> and <%= isCurrent("t") %>
+        left join <%= work("past") %> p on <%= sameKey("p", "f") %>
+      ) c where _davit_kind is not null;
+      <%= dialect.analyze(work("changes"), columns.key.concat({ sql: "_davit_kind" })) %>
+
+  - name: Refuse a change dated before its key's history
+    when: "!history.dated"
+    fail: a change is dated {}, before the stored history of its key, which reaches {}
+    sql: |
+      select _davit_at, _davit_from from <%= work("changes") %>
+      where _davit_kind <> 'amend' and _davit_at < _davit_from and _davit_from > <%= history.start %> limit 1
+
+  - name: Count the unchanged rows
+    when: "!history.dated"
+    counter: unchanged
+    sql: |
+      select (select count(*) from <%= flow %><% if (load.delete_when) { %> where not _davit_delete<% } %>)
+        - (select count(*) from <%= work("changes") %> where _davit_kind <> 'close')
+
+  # Each row is compared with the one before it; before a key's first row stands its current version.
+  - name: Line up each key's rows in time
+    when: history.dated
+    sql: |
+      <% var deletes = load.delete_when ? "f._davit_delete" : "false"; %>
+      <% var filled = inferred ? "(row_number() over w = 1 and t." + inferred + " is true)" : "false"; %>
+      <% var before = function (c) { return "lag(f." + c + ", 1, t." + c + ") over w"; }; %>
+      <% var changed = function (list) { return "(" + (each(list, function (c) { return differs(c, before(c), "f." + c); }, " or ") || "false") + ")"; }; %>
+      <%= workQuery(work("timeline")) %>
+      select *, count(case when _davit_kind in ('first', 'next', 'close') then 1 end) over w as _davit_version
+        <%= each(columns.previous, function (c, i) { return ", count(case when _davit_moved_" + i + " then 1 end) over w as _davit_moves_" + i; }, "") %>
+      from (
+        select<%= hint("select") %> <%= names(columns.all, "f") %>, f._davit_at, <%= deletes %> as _davit_delete,
+          case
+            when lag(<%= deletes %>, 1, t.<%= history.from %> is null) over w then case when not <%= deletes %> then 'first' end
+            when <%= deletes %> then 'close'
+            when <%= filled %> then 'amend'
+            when <%= changed(columns.tracked) %> then 'next'
+            when <%= changed(columns.amended) %> then 'amend'
+          end as _davit_kind,
+          <% columns.previous.forEach(function (c, i) { %>
+          not <%= deletes %> and not <%= filled %> and <%= changed([c]) %> as _davit_moved_<%= i %>,
+          case when not lag(<%= deletes %>, 1, false) over w then <%= before(c) %> end as _davit_old_<%= i %>, t.<%= c.previous %>,
+          <% }); %>
+          coalesce(t.<%= history.from %>, p._davit_ended) as _davit_since, t.<%= history.from %> is not null as _davit_stored,
+          <%= latest.stored ? differs(latest, "t." + latest, "f." + latest) : "false" %> as _davit_later
+        from <%= flow %> f
+        left join <%= target %> t on <%= sameKey("t", "f") %> and <%= isCurrent("t") %>
+        left join <%= work("past") %> p on <%= sameKey("p", "f") %>
+        window w as (partition by <%= names(columns.key, "f") %> order by f._davit_at)
+      ) r
+      window w as (partition by <%= names(columns.key) %> order by _davit_at)
+
+  - name: Fold the rows into versions
+    when: history.dated
+    sql: |
+      <% var key = names(columns.key); %>
+      <%= workQuery(work("changes")) %>
+      select <%= names(columns.all) %>,
+        <%= each(columns.previous, function (c, i) { return "_davit_previous_" + i + " as " + c.previous + ","; }, " ") %>
+        case when _davit_version = 0 then 'amend' else _davit_opened end as _davit_kind,
+        case when _davit_since is null and _davit_version = 1 then <%= history.start %> else _davit_start end as _davit_from,
+        lead(_davit_start) over (partition by <%= key %> order by _davit_version) as _davit_to,
+        _davit_stored and _davit_version = 1 as _davit_follows_stored,
+        _davit_version = max(case when not _davit_delete then _davit_version end) over (partition by <%= key %>) as _davit_last
+      from (
+        select *, first_value(_davit_kind) over v as _davit_opened,
+          greatest(min(_davit_at) over v, _davit_since, <%= history.start %>) as _davit_start,
+          count(_davit_kind) over v as _davit_changes, lead(true, 1, false) over v as _davit_overtaken
+          <% columns.previous.forEach(function (c, i) { %>
+          , case when _davit_moves_<%= i %> = 0 then <%= c.previous %> else first_value(_davit_old_<%= i %>)
+              over (partition by <%= key %>, _davit_moves_<%= i %> order by _davit_at) end as _davit_previous_<%= i %>
+          <% }); %>
+        from <%= work("timeline") %>
+        window v as (partition by <%= key %>, _davit_version order by _davit_at)
+      ) r
+      where not _davit_overtaken and (_davit_changes > 0 or (_davit_later and not _davit_delete));
+      <%= dialect.analyze(work("changes"), columns.key.concat({ sql: "_davit_kind" })) %>
+
+  - name: Count the rows that change nothing
+    when: history.dated
+    counter: unchanged
+    sql: select count(*) from <%= work("timeline") %> where _davit_kind is null and not _davit_delete
+
+  - name: Count the rows that change a version in place
+    when: history.dated
+    counter: updated
+    sql: select count(*) from <%= work("timeline") %> where _davit_kind = 'amend'
+
+  - name: Count the flagged rows
+    when: load.delete_when
+    counter: skipped
+    sql: select count(*) from <%= flow %> where _davit_delete
+
+  - name: Count the flagged keys
+    when: load.delete_when
+    counter: deleted
+    sql: select count(*) from <%= work("changes") %> where _davit_kind = 'close'
+
+  - name: Change current versions in place
+    when: "!history.dated && (columns.amended.length || inferred)"
+    counter: updated
+    sql: &amend |
+      update <%= target %> t
+      set <%= updates("c", "t", function (column) { return "c." + column.previous; }) %>
+      from <%= work("changes") %> c
+      where <%= sameKey("t", "c") %> and <%= isCurrent("t") %> and c._davit_kind = 'amend'
+
+  - name: Bring current versions up to date
+    when: history.dated && (columns.updated.length || inferred)
+    sql: *amend
+
+  - name: Close replaced versions
+    sql: |
+      update <%= target %> t
+      set <%= history.to %> = c._davit_from, <%= history.current %> = <%= history.no %>
+      from <%= work("changes") %> c
+      where <%= sameKey("t", "c") %> and <%= isCurrent("t") %> and c._davit_kind in ('next', 'close') and c._davit_follows_stored
+
+  - name: Close missing keys
+    when: load.delete_missing
+    counter: deleted
+    sql: |
+      update <%= target %> t
+      set <%= history.to %> = greatest(<%= history.load_date %>, t.<%= history.from %>), <%= history.current %> = <%= history.no %>
+      from <%= gone %> g
+      where <%= sameKey("t", "g") %> and <%= isCurrent("t") %>
+
+  - name: Insert first versions
+    counter: inserted
+    sql: <%= insertVersions("first") %>
+
+  - name: Insert next versions
+    counter: updated
+    sql: <%= insertVersions("next") %>
+
+  - name: Overwrite values in every version
+    when: columns.overwritten.length
+    sql: |
+      update <%= target %> t
+      set <%= assign(columns.overwritten, "c") %>
+      from <%= work("changes") %> c
+      where <%= sameKey("t", "c") %> and c._davit_last and c._davit_kind <> 'close'
+        and <%= differ(columns.overwritten, "t", "c") %>

@@ -1,0 +1,73 @@
+# What follows a module's own steps.
+steps:
+  - name: Fetch the refused rows
+    when: path.refuses
+    on: engine
+    action: fetch_refused
+    into: work("refusals")
+    sql: <%= fetchRefused() %>
+
+  - name: Report the refused rows
+    when: path.refuses
+    if_any: refused
+    on: engine
+    sql: <%= reportRejects("temp.davit_refused") %>
+
+  - name: Hold all rejects against max_rejects
+    when: path.refuses
+    action: limits
+
+  - name: Index the new table
+    when: "!target.exists && (direct || !target.embedded)"
+    sql: <%= newIndexes() %>
+
+  - name: Make a work table for the keys of rejected rows
+    when: direct && !path.staged && columns.key.length
+    if_any: rejected
+    sql: <%= workTable(work("held", columns.key)) %>
+
+  - name: Send the keys of rejected rows
+    when: direct && !path.staged && columns.key.length
+    if_any: rejected
+    on: engine
+    into: work("held")
+    sql: <%= heldKeys() %>
+
+  - name: Start over if a written row shares its key with a rejected one
+    when: direct && !path.staged && columns.key.length
+    if_any: rejected
+    action: stage_again
+    sql: select 1 from <%= work("held") %> h join <%= target %> t on <%= sameKey("t", "h") %> limit 1
+
+  - name: Keep the unknown member
+    when: load.unknown.length
+    sql: |
+      insert into <%= target %> (<%= names(load.unknown) %>)<%= load.unknown.some(function (c) { return c.always_numbered; }) ? " overriding system value" : "" %>
+      select <%= each(load.unknown, function (c) { return literal(c.value, c.type); }) %>
+      where not exists (select 1 from <%= target %> t where <%= isUnknownMember("t") %>)
+
+  - name: Move the sequence of <%= item.name %> past the loaded values
+    for_each: columns.inserted.concat(surrogate && !surrogate.drawn_from ? surrogate : []).filter(function (c) { return c.sequence; })
+    sql: <%= dialect.advance_sequence(item, direct || item === surrogate ? target : flow) %>
+
+  - name: After the load
+    for_each: load.after
+    sql: <%= item %>
+
+  # A key without a hash is sent whatever its values are, but is known to be there should it go missing.
+  - name: Write the next load's cache
+    when: path.filter && !target.embedded
+    on: engine
+    action: write_cache
+    sql: |
+      <% var key = names(columns.key); %>
+      select <%= names(columns.key, "s") %>, s._davit_hash from <%= keptRows(path.refuses) %>
+      <% if (load.delete_missing) { %>
+      union all
+      select <%= key %>, null from (<%= heldKeys() %>) anti join (select <%= names(columns.key, "s") %> from <%= keptRows(path.refuses) %>) using (<%= key %>)
+      <% } %>
+
+  # Committing a temporary table would only copy it.
+  - name: Drop the work tables
+    when: target.embedded
+    sql: <%= dropWorkTables() %>

@@ -1,0 +1,111 @@
+# From the input to the accepted rows, in the engine. Every load starts with these steps.
+steps:
+  - name: Make the table
+    when: target.sql && !target.exists
+    sql: |
+      <% if (!target.schema_exists) { %>
+      create schema if not exists <%= target.schema %>;
+      <% } %>
+      create table <%= target %> (<%= definitions(target.columns) %>)<%= load.create_suffix ? " " + load.create_suffix : "" %>
+
+  - name: Add a column
+    for_each: target.added
+    sql: <%= dialect.add_column(target, item, "") %>
+
+  - name: Widen a column
+    for_each: target.widened
+    sql: <%= dialect.widen_column(item) %>
+
+  - name: Before the load
+    for_each: load.before
+    sql: <%= item %>
+
+  - name: Reject values that their declared types do not take
+    on: engine
+    for_each: load.input.screens
+    sql: <%= item %>
+
+  - name: Keep the input
+    when: path.keeps_input
+    on: engine
+    sql: |
+      create or replace temp table davit_fresh as
+      <%= withSources() + freshRows() %>
+
+  - name: Bring back the rejected rows
+    when: load.pending
+    on: engine
+    sql: |
+      create or replace temp table davit_recycled as
+      <%= recycledRows() %>
+
+  - name: Drop rejected rows whose key has a fresh row
+    when: load.pending && columns.key.length && columns.key.every(isInput)
+    on: engine
+    counter: superseded
+    sql: |
+      delete from temp.davit_recycled r where exists (select 1 from temp.davit_fresh f
+        where <%= each(columns.key, function (c) { return "f." + quoteName(c.source) + " = r." + quoteName(c.source); }, " and ") %>)
+
+  - name: Mark placeholders in <%= item.name %>
+    for_each: inferring().filter(function (lookup) { return lookup.lacks_mark; })
+    sql: <%= dialect.add_column(item.sql, ownColumn("is_inferred", load.boolean_type), " default false") %>
+
+  - name: Make a work table for the keys of <%= item.name %>
+    for_each: inferring()
+    sql: <%= workTable(askedKeys(item)) %>
+
+  - name: Send the keys of <%= item.name %>
+    for_each: inferring()
+    on: engine
+    into: askedKeys(item)
+    sql: <%= lookupKeys(item) %>
+
+  - name: Add placeholders to <%= item.name %>
+    for_each: inferring()
+    counter: placeholders
+    sql: |
+      <%= dialect.analyze(askedKeys(item), []) %>;
+      <%= insertPlaceholders(item) %>
+
+  - name: Move the sequence of <%= item.name %> past its placeholders
+    for_each: inferring().filter(function (lookup) { return lookup.surrogate && lookup.surrogate.sequence; })
+    if_any: placeholders
+    sql: <%= dialect.advance_sequence(item.surrogate, item.sql) %>
+
+  # Each row of the result is a condition that fetches one batch of keys.
+  - name: Fetch the needed rows of <%= item.name %>
+    for_each: load.lookups.filter(function (lookup) { return lookup.sparse; })
+    on: engine
+    action: narrow
+    into: item.key
+    sql: |
+      select <%= quoteText("(" + names(matchedColumns(item)) + ") in (values ") %> || string_agg(key, ', ') || ')'
+      from (
+        select (row_number() over () - 1) // 10000 as batch, '(' || <%= each(matchedColumns(item), function (c) {
+          return "'cast(''' || replace(" + canonical(c.sql, c.type) + ", '''', '''''') || " +
+            quoteText("' as " + typeSql(c.type, dialectNamed(item.dialect)) + ")");
+        }, " || ', ' || ") %> || ')' as key
+        from (<%= lookupKeys(item) %>)
+        where <%= each(matchedColumns(item), function (c) { return c.type.is_text ? "not davit_has_nul(" + c + ")" : "true"; }, " and ") %>)
+      group by batch
+
+  - name: Check that the change filter's cache is of this very table
+    when: path.filter && !target.embedded && !target.empty
+    action: check_cache
+    counter: stale caches
+
+  - name: Rebuild the cache from the table
+    when: path.filter && !target.embedded && !target.empty
+    if_any: stale caches
+    on: engine
+    action: rebuild_cache
+    sql: <%= storedRows() %>
+
+  - name: Stage the rows
+    when: path.staged
+    on: engine
+    sql: |
+      create or replace temp table davit_verdicts (_davit_row bigint, rule varchar, column_name varchar, reason varchar);
+      create or replace temp table davit_staged as
+      <%= stagedRows() %>

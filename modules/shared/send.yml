@@ -1,0 +1,216 @@
+# From staged or streaming rows to a clean flow in the target's database, and the keys that are gone.
+steps:
+  - name: Set the planner's costs
+    when: "!direct"
+    sql: <%= dialect.tune() %>
+
+  - name: Make a work table for refused rows
+    when: path.refuses
+    sql: <%= workTable(work("refusals", refusedColumns())) %>
+
+  - name: Make a work table for texts that only the database can read
+    when: path.texts.length
+    sql: |
+      <%= workTable(textsTable()) %>;
+      <%= dialect.refusal_function() %>
+
+  - name: Send those texts
+    when: path.texts.length
+    on: engine
+    into: textsTable()
+    sql: select s.rowid, <%= names(path.texts, "s") %> from <%= keptRows(false) %><%= path.slim ? " where not s._davit_same" : "" %>
+
+  - name: Refuse texts that are no <%= item.type.name %>
+    for_each: path.texts
+    counter: refused
+    sql: |
+      insert into <%= work("refusals") %>
+      select t._davit_row, 'conversion', <%= quoteText(item.name) %>, r.reason
+      from <%= textsTable() %> t join (
+        select value, <%= dialect.refusal("value", item.type) %> as reason
+        from (select distinct <%= item %> as value from <%= textsTable() %>) v offset 0
+      ) r on r.value = t.<%= item %> and r.reason is not null
+
+  - name: Fetch the rows with such texts
+    when: path.texts.length
+    on: engine
+    action: fetch_refused
+    into: work("refusals")
+    sql: <%= fetchRefused() %>
+
+  - name: Make the flow
+    when: "!direct"
+    sql: <%= workTable(flow) %>
+
+  - name: Send the rows
+    when: "!direct"
+    on: engine
+    into: flow
+    counter: sent
+    sql: <%= outgoingRows() %>
+
+  - name: Analyze the flow
+    when: "!direct && (columns.key.length || path.refuses)"
+    sql: <%= dialect.analyze(flow, columns.key) %>
+
+  - name: Make a work table for the load's dates
+    when: load.effective && !direct
+    sql: <%= workTable(datesTable()) %>
+
+  - name: Send the load's dates
+    when: load.effective && !direct
+    on: engine
+    into: datesTable()
+    sql: <%= loadDates() %>
+
+  - name: Note how far the history reaches
+    when: load.effective && history && !history.dated
+    on: engine
+    action: note_date
+    sql: select davit_text(cast(last_date as timestamp)) from (<%= loadDates() %>)
+
+  - name: Find the input's periods
+    when: "!direct && columns.replace_by.length"
+    sql: |
+      <%= workQuery(work("periods")) %> select distinct <%= names(columns.replace_by) %> from <%= flow %>;
+      <%= dialect.analyze(work("periods"), []) %>
+
+  - name: Refuse to delete keys while a rejected row's key is unknown
+    when: load.delete_missing && !target.empty
+    if_any: rejected
+    on: engine
+    fail: the key of a rejected row cannot be read, so `missing` cannot tell which keys are gone; mend that row
+    sql: select 1 from (<%= rejectedKeys() %>) where _davit_rule <> 'null_key' and (<%= lacksKey() %>) limit 1
+
+  - name: Make a work table for the missing keys
+    when: load.delete_missing && !direct
+    sql: <%= workTable(gone) %>
+
+  - name: Send the keys that the input lacks
+    when: load.delete_missing && path.filter && !target.empty
+    on: engine
+    into: gone
+    sql: |
+      <% var key = names(columns.key); %>
+      select <%= key %> from <%= storedKeys() %>
+      anti join temp.davit_staged using (<%= key %>) anti join (<%= rejectedKeys() %>) using (<%= key %>)
+
+  - name: Keep only the missing keys that may go
+    when: load.delete_missing && path.filter && !target.empty
+    sql: |
+      <%= dialect.analyze(gone, []) %>;
+      delete from <%= gone %> g where not exists (select 1 from <%= target %> t where <%= sameKey("t", "g") %> and <%= ownRows("t") %>)
+
+  - name: Make a work table for the keys of rejected rows
+    when: load.delete_missing && !direct && !path.filter
+    sql: <%= workTable(work("held", columns.key)) %>
+
+  - name: Send the keys of rejected rows
+    when: load.delete_missing && !direct && !path.filter
+    if_any: rejected
+    on: engine
+    into: work("held")
+    sql: <%= heldKeys() %>
+
+  - name: Find the keys that the input lacks
+    when: load.delete_missing && !direct && !path.filter
+    sql: |
+      insert into <%= gone %>
+      select <%= names(columns.key, "t") %> from <%= target %> t
+      where <%= ownRows("t") %>
+        and not exists (select 1 from <%= flow %> f where <%= sameKey("f", "t") %>)
+        and not exists (select 1 from <%= work("held") %> h where <%= sameKey("h", "t") %>);
+      <%= dialect.analyze(gone, []) %>
+
+  - name: Count the missing keys
+    when: load.delete_missing && !target.empty
+    counter: missing keys
+    sql: select count(*) from <%= gone %>
+
+  - name: Refuse to delete keys while a rejected row has none
+    when: load.delete_missing && !target.empty
+    if_any: missing keys
+    on: engine
+    fail: a rejected row has no key, so `missing` cannot tell whether it is one of those that would go; mend that row
+    sql: select 1 from davit_input('davit rejects') where rule = 'null_key' limit 1
+
+  # A share is too high if the table has fewer rows than it implies, so the count stops there.
+  - name: Hold the missing keys against max_missing
+    when: load.delete_missing && !target.empty
+    if_any: missing keys
+    fail: >-
+      {} stored keys are missing from the input, which is more than max_missing (<%= load.max_missing + (load.max_missing_is_share ? "%" : "") %>);
+      if the input is whole, raise max_missing
+    sql: |
+      select n from (select count(*) as n from <%= gone %>) g where n > 100
+      <% if (!load.max_missing_is_share) { %>
+        and n > <%= load.max_missing %>
+      <% } else if (load.max_missing > 0) { %>
+        and n * 100 > <%= load.max_missing %> * (select count(*) from (select 1 from <%= target %> t where <%= ownRows("t") %>
+          limit (select cast(count(*) * 100.0 / <%= load.max_missing %> as bigint) + 1 from <%= gone %>)) s)
+      <% } %>
+
+  - name: Reject rows outside the scope
+    when: load.scope
+    rejects: true
+    sql: |
+      select _davit_row, 'scope', null, <%= quoteText("the row is outside the scope " + load.scope) %>
+      from <%= candidates() %> t where (<%= load.scope %>
+      ) is not true
+
+  - name: Reject rows whose keys the database calls equal
+    when: path.loose_key
+    rejects: true
+    sql: |
+      select _davit_row, 'duplicate_key', <%= plainNames(columns.key) %>, 'more than one row has the key ' || <%= shownInTarget(columns.key) %>
+      from (select *, count(*) over (partition by <%= names(columns.key) %>) as _davit_rows from <%= flow %>) f where _davit_rows > 1
+
+  - name: Check <%= item.name %>
+    for_each: constraintsOf("check")
+    rejects: true
+    sql: |
+      select _davit_row, <%= quoteText(item.name) %>, <%= plainNames(item.list) %>,
+        <%= quoteText("the table's check " + item.condition + " is false for ") %> || <%= shownInTarget(item.list) %>
+      from <%= candidates() %> f where not (<%= item.condition %>)
+
+  - name: Check <%= item.name %>
+    for_each: constraintsOf("foreign")
+    rejects: true
+    sql: |
+      <% var parent = each(item.list, function (c, i) { return "p." + quoteName(item.referenced_columns[i]) + " = f." + c; }, " and "); %>
+      select _davit_row, <%= quoteText(item.name) %>, <%= plainNames(item.list) %>,
+        <%= quoteText(item.referenced + " has no row for ") %> || <%= shownInTarget(item.list) %>
+      from <%= candidates() %> f
+      where <%= each(item.list, function (c) { return "f." + c + " is not null"; }, " and ") %>
+      <% if (item.referenced === target.sql) { %>
+        and not exists (select 1 from <%= candidates() %> p where <%= parent %>)
+        and not exists (select 1 from <%= storedRivals({}) %> p where <%= parent %>)
+      <% } else { %>
+        and not exists (select 1 from <%= item.referenced %> p where <%= parent %>)
+      <% } %>
+
+  - name: Check <%= item.name %>
+    for_each: constraintsOf("unique")
+    rejects: true
+    sql: |
+      <% var equal = each(item.list, function (c) { return item.nulls_equal ? dialect.same_or_null("o." + c, "f." + c) : "o." + c + " = f." + c; }, " and "); %>
+      <% var other = columns.key.length ? "not (" + sameKey("o", "f") + ")" : "true"; %>
+      <% var why = quoteText(item.name) + ", " + plainNames(item.list) + ", 'another row has ' || " + shownInTarget(item.list); %>
+      select _davit_row, <%= why %> from <%= candidates(item.condition) %> f
+      where exists (select 1 from <%= storedRivals(item) %> o where <%= equal %> and <%= other %>)
+      <% if (!item.declared) { %>
+      union all
+      select _davit_row, <%= why %> from <%= candidates(item.condition) %> f
+      where exists (select 1 from <%= candidates(item.condition) %> o where <%= equal %> and o._davit_row <> f._davit_row and <%= other %>)
+      <% } %>
+
+  - name: Keep the periods that have a row left
+    when: "!direct && columns.replace_by.length && path.refuses"
+    if_any: refused
+    sql: |
+      delete from <%= work("periods") %>;
+      insert into <%= work("periods") %> select distinct <%= names(columns.replace_by) %> from <%= flow %>
+
+  - name: Index the new table
+    when: "!direct && !target.exists && target.embedded"
+    sql: <%= newIndexes() %>

@@ -1,0 +1,133 @@
+/* Turns templates into functions, and lists of steps into statements. The program calls the functions whose names start
+ * with "davit"; JSON goes in and out. */
+/* exported davitPlan, davitCheck, quoteName, quoteText, render */
+/* global startLoad, expandStep */
+
+var compiled = {};
+
+function quoteName(name) {
+    return '"' + name.split('"').join('""') + '"';
+}
+
+function quoteText(text) {
+    return text === null || text === undefined ? "null" : "'" + String(text).split("'").join("''") + "'";
+}
+
+/* A forgotten value must not become the word "undefined" in a statement. */
+function printed(value, code) {
+    if (value === undefined) throw new Error(code + " has no value");
+    return value === null ? "" : String(value);
+}
+
+/* A line that holds only code leaves no empty line behind. */
+function standsAlone(template, open, close) {
+    var before = template.slice(template.lastIndexOf("\n", open) + 1, open);
+    return template.charAt(close + 2) === "\n" && before.trim() === "";
+}
+
+/**
+ * @param {string} template Text with <% code %> and <%= expressions %>.
+ * @returns {string} The body of a function that returns the text.
+ */
+function translate(template) {
+    var body = "var $ = '';";
+    var at = 0;
+
+    for (var open = template.indexOf("<%"); open >= 0; open = template.indexOf("<%", at)) {
+        var close = template.indexOf("%>", open);
+        if (close < 0) throw new Error("a <% is never closed by %>");
+
+        var code = template.slice(open + 2, close);
+        var prints = code.charAt(0) === "=";
+        var alone = !prints && standsAlone(template, open, close);
+        var text = template.slice(at, alone ? Math.max(at, template.lastIndexOf("\n", open) + 1) : open);
+
+        if (text) body += "$ += " + JSON.stringify(text) + ";";
+        body += prints ? "$ += printed(" + code.slice(1) + "\n, " + JSON.stringify(code.slice(1).trim()) + ");" : code + "\n";
+        at = close + (alone ? 3 : 2);
+    }
+    return body + "$ += " + JSON.stringify(template.slice(at)) + "; return $;";
+}
+
+function compile(template, parameters) {
+    var key = "t" + parameters + ":" + template;
+    return compiled[key] || (compiled[key] = new Function(parameters, translate(template)));
+}
+
+function compileExpression(expression) {
+    var key = "e" + expression;
+    return compiled[key] || (compiled[key] = new Function("item", "return (" + expression + "\n);"));
+}
+
+/* exported evaluate */
+function evaluate(expression, item) {
+    return compileExpression(expression)(item);
+}
+
+function render(template, item) {
+    if (!template || template.indexOf("<%") < 0) return template;
+    return compile(template, "item")(item);
+}
+
+/* exported makeDialect */
+function makeDialect(data) {
+    var dialect = Object.create(data);
+
+    Object.keys(data.fragments).forEach(function (signature) {
+        var open = signature.indexOf("(");
+        dialect[signature.slice(0, open)] = function () {
+            return compile(data.fragments[signature], signature.slice(open + 1, -1)).apply(null, arguments).trim();
+        };
+    });
+    return dialect;
+}
+
+var stepLists = {};
+/* global davitSteps */
+
+function stepsOf(list) {
+    return stepLists[list] || (stepLists[list] = JSON.parse(davitSteps(list)));
+}
+
+/* Runs @work on each step of @lists. A mistake in one comes back with its list and its number. */
+function overSteps(lists, work) {
+    var list = null;
+    var index = 0;
+
+    try {
+        lists.forEach(function (name) {
+            list = name;
+            stepsOf(name).forEach(function (step, i) {
+                index = i;
+                work(step);
+            });
+        });
+    } catch (problem) {
+        return { problem: String(problem.message || problem), list: list, index: index };
+    }
+    return null;
+}
+
+function davitPlan(factsText) {
+    var facts = JSON.parse(factsText);
+    var steps = [];
+    var path = startLoad(facts);
+    var mistake = overSteps(path.step_lists, function (step) {
+        expandStep(step, steps);
+    });
+
+    return JSON.stringify(mistake || { steps: steps, summary: path.summary });
+}
+
+function davitCheck(list) {
+    return JSON.stringify(
+        overSteps([list], function (step) {
+            [step.name, step.sql, step.fail].forEach(function (template) {
+                if (template) compile(template, "item");
+            });
+            [step.when, step.for_each].forEach(function (expression) {
+                if (expression) compileExpression(expression);
+            });
+        }) || {}
+    );
+}

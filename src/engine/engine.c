@@ -1,0 +1,121 @@
+#include "drivers/duckdb/sql.h"
+#include "engine/private.h"
+#include "engine/values.h"
+
+static gboolean
+open_database(DvEngine *self, const DvEngineOptions *options, GError **error)
+{
+    g_autofree char *threads = g_strdup_printf("%u", options->threads);
+    /* The rest of the budget is for what the engine does not count: read and write buffers, and its own code. */
+    g_autofree char *memory = g_strdup_printf("%" G_GINT64_FORMAT "B", options->memory / 10 * 8);
+    g_autofree char *spill = g_build_filename(options->scratch, "spill", NULL);
+    const char *const settings[][2] = {
+        {"threads", threads},
+        {"memory_limit", memory},
+        {"temp_directory", spill},
+        {"autoinstall_known_extensions", "false"},
+        {"autoload_known_extensions", "false"},
+        {"enable_external_file_cache", "false"},
+    };
+    duckdb_config config = NULL;
+    char *problem = NULL;
+    gboolean ok = duckdb_create_config(&config) == DuckDBSuccess;
+
+    for (gsize i = 0; ok && i < G_N_ELEMENTS(settings); i++)
+        ok = duckdb_set_config(config, settings[i][0], settings[i][1]) == DuckDBSuccess;
+    ok = ok && duckdb_open_ext(NULL, &self->database, config, &problem) == DuckDBSuccess &&
+         duckdb_connect(self->database, &self->keeper) == DuckDBSuccess;
+    if (!ok)
+        dv_fail(error, DV_ERROR_DATABASE, "cannot start the engine: %s", problem ? problem : "a setting was refused");
+    duckdb_free(problem);
+    duckdb_destroy_config(&config);
+    return ok;
+}
+
+DvEngine *
+dv_engine_open(const DvEngineOptions *options, GError **error)
+{
+    g_autoptr(DvEngine) self = g_new0(DvEngine, 1);
+
+    self->named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    self->workspaces = g_hash_table_new(NULL, NULL);
+    if (!open_database(self, options, error) || !dv_values_register(self->keeper, error) ||
+        !dv_input_function_register(self, error) || !dv_row_functions_register(self, error))
+        return NULL;
+    /* A load must not depend on the machine's time zone or calendar. */
+    if (!dv_duckdb_execute(self->keeper, "set global timezone = 'UTC'; set global calendar = 'gregorian'", NULL, NULL,
+                           NULL, NULL, error))
+        return NULL;
+    return g_steal_pointer(&self);
+}
+
+void
+dv_engine_close(DvEngine *self)
+{
+    if (!self)
+        return;
+    duckdb_disconnect(&self->keeper);
+    duckdb_close(&self->database);
+    g_hash_table_unref(self->named);
+    g_hash_table_unref(self->workspaces);
+    g_free(self);
+}
+
+duckdb_database
+dv_engine_database(const DvEngine *self)
+{
+    return self->database;
+}
+
+DvWorkspace *
+dv_engine_workspace_take(DvEngine *self, duckdb_client_context context)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->workspaces_lock);
+    idx_t id = duckdb_client_context_get_connection_id(context);
+
+    duckdb_destroy_client_context(&context);
+    return g_hash_table_lookup(self->workspaces, GSIZE_TO_POINTER(id));
+}
+
+static gboolean
+run_once_take(DvEngine *self, char *sql, GError **error)
+{
+    if (!g_hash_table_add(self->named, sql))
+        return TRUE;
+    return dv_duckdb_execute(self->keeper, sql, NULL, NULL, NULL, NULL, error);
+}
+
+gboolean
+dv_engine_name_input(DvEngine *self, const char *catalog, const char *schema, const char *name, const char *key,
+                     GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    g_autofree char *catalog_sql = dv_quote_name(catalog);
+    g_autofree char *schema_sql = dv_quote_name(schema ? schema : "main");
+    g_autofree char *name_sql = dv_quote_name(name);
+    g_autofree char *key_sql = dv_quote_text(key);
+
+    return run_once_take(self, g_strdup_printf("attach ':memory:' as %s", catalog_sql), error) &&
+           (!schema ||
+            run_once_take(self, g_strdup_printf("create schema if not exists %s.%s", catalog_sql, schema_sql), error)) &&
+           run_once_take(self,
+                         g_strdup_printf("create view if not exists %s.%s.%s as from davit_input(%s)", catalog_sql,
+                                         schema_sql, name_sql, key_sql),
+                         error);
+}
+
+static void
+replace_by_input(duckdb_replacement_scan_info info, const char *table, G_GNUC_UNUSED void *data)
+{
+    duckdb_value key = duckdb_create_varchar(table);
+
+    duckdb_replacement_scan_set_function_name(info, "davit_input");
+    duckdb_replacement_scan_add_parameter(info, key);
+    duckdb_destroy_value(&key);
+}
+
+void
+dv_engine_imagine_tables(DvEngine *self)
+{
+    duckdb_add_replacement_scan(self->database, replace_by_input, NULL, NULL);
+}

@@ -1,0 +1,15 @@
+/* The facts of a load as the JSON that templates know as `load`. */
+#pragma once
+#include "plan/plan.h"
+
+/* Returns: (transfer full) */
+json_t *dv_context_new(const DvFacts *facts, const DvPairing *pairing, gboolean filter, GError **error);
+json_t *dv_context_lookups(const DvFacts *facts, const DvPairing *pairing, GError **error);
+json_t *dv_context_column(const DvColumn *column); /* JSON's null for NULL. */
+json_t *dv_context_versions(const DvVersions *versions);
+
+/* Whether the column is compared to tell a changed row. */
+gboolean dv_pair_is_compared(const DvColumnPair *pair);
+
+/* Whether the target's database may call two keys equal that the engine tells apart. */
+gboolean dv_pairing_has_loose_key(const DvPairing *pairing);

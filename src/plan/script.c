@@ -1,0 +1,203 @@
+#include "plan/script.h"
+#include "engine/values.h"
+#include "plan/convert.h"
+#include "plan/dialect.h"
+#include "project/project.h"
+
+#include <mujs.h>
+
+#define MODULE_PREFIX "module "
+
+struct DvScript {
+    js_State *state;
+    const DvModule *module; /* Of the call that is running. */
+    char *answer;           /* Of the C function that was called last; it is freed here, whatever the script does. */
+};
+
+char *
+dv_script_list_name(const DvModule *module)
+{
+    return g_strconcat(MODULE_PREFIX, module->name, NULL);
+}
+
+static const DvModule *
+step_list(const DvScript *self, const char *name)
+{
+    return g_str_has_prefix(name, MODULE_PREFIX) ? self->module : dv_shared_steps(name);
+}
+
+static void
+answer_take(js_State *state, char *text)
+{
+    DvScript *self = js_getcontext(state);
+
+    g_free(self->answer);
+    self->answer = text;
+    js_pushstring(state, text);
+}
+
+static char *
+dump_take(json_t *json)
+{
+    char *text = json_dumps(json, JSON_COMPACT);
+
+    json_decref(json);
+    return text;
+}
+
+static const DvType *
+type_argument(js_State *state, int index)
+{
+    const DvType *type = dv_type_by_id(js_touint32(state, index));
+
+    if (!type)
+        js_error(state, "there is no such type");
+    return type;
+}
+
+static void
+give_steps(js_State *state)
+{
+    const DvScript *self = js_getcontext(state);
+    const DvModule *module = step_list(self, js_tostring(state, 1));
+    json_t *steps = json_array();
+
+    for (guint i = 0; module && i < module->steps->len; i++) {
+        const DvModuleStep *step = module->steps->pdata[i];
+        json_array_append_new(steps, json_pack("{sb ss ss* ss* ss* ss* ss* ss* ss* ss* ss* sb sb sb}", "of_module", module == self->module, "name", step->name, "sql",
+                                               step->sql, "when", step->when, "counter", step->counter, "fail", step->fail,
+                                               "on", step->on, "for_each", step->for_each, "into", step->into, "action",
+                                               step->action, "if_any", step->if_any, "rejects", step->rejects,
+                                               "ignore_errors", step->ignore_errors, "always", step->always));
+    }
+    answer_take(state, dump_take(steps));
+}
+
+static void
+give_dialect(js_State *state)
+{
+    answer_take(state, dv_dialect_json(js_tostring(state, 1)));
+}
+
+static void
+give_type(js_State *state)
+{
+    const DvType *type = type_argument(state, 1);
+    gboolean sized = type->precision != (dv_type_has_fraction(type) ? DV_FRACTION_DIGITS : 0);
+
+    answer_take(state, dump_take(json_pack("{si ss ss ss si si sb sb ss* ss*}", "id", type->id, "kind",
+                                           dv_type_kind_name(type->kind), "name", type->name, "engine", type->engine_name,
+                                           "precision", type->precision, "scale", type->scale, "sized", sized, "is_text",
+                                           dv_type_is_held_as_text(type), "dialect", type->dialect, "native", type->native)));
+}
+
+static void
+give_conversion(js_State *state)
+{
+    answer_take(state, dv_convert_sql(js_tostring(state, 1), type_argument(state, 2), type_argument(state, 3)));
+}
+
+static void
+give_reason(js_State *state)
+{
+    answer_take(state, dv_convert_why_sql(js_tostring(state, 1), type_argument(state, 2), type_argument(state, 3)));
+}
+
+static void
+give_portable(js_State *state)
+{
+    answer_take(state, dv_convert_portable_sql(js_tostring(state, 1), type_argument(state, 2)));
+}
+
+static void
+give_exact(js_State *state)
+{
+    answer_take(state, dv_values_exact_sql(js_tostring(state, 1), type_argument(state, 2)));
+}
+
+static void
+give_sureness(js_State *state)
+{
+    js_pushboolean(state, dv_convert_is_sure(type_argument(state, 1), type_argument(state, 2)));
+}
+
+/* The scripts are compiled in, so a mistake in one is a fault of the build. */
+static void
+load_script(js_State *state, const char *name)
+{
+    if (js_ploadstring(state, name, dv_built_in_text(name)) != 0)
+        g_error("%s", js_trystring(state, -1, name));
+    js_pushundefined(state);
+    if (js_pcall(state, 0) != 0)
+        g_error("%s", js_trystring(state, -1, name));
+    js_pop(state, 1);
+}
+
+DvScript *
+dv_script_new(void)
+{
+    static const char *const scripts[] = {"templates.js", "api.js", "rows.js", "path.js", "steps.js"};
+    static const struct {
+        const char *name;
+        js_CFunction function;
+        int arguments;
+    } functions[] = {
+        {"davitSteps", give_steps, 1},       {"davitDialect", give_dialect, 1}, {"davitType", give_type, 1},
+        {"davitConvert", give_conversion, 3}, {"davitWhy", give_reason, 3},      {"davitPortable", give_portable, 2},
+        {"davitExact", give_exact, 2},       {"davitIsSure", give_sureness, 2},
+    };
+    DvScript *self = g_new0(DvScript, 1);
+
+    self->state = js_newstate(NULL, NULL, 0);
+    js_setcontext(self->state, self);
+    for (gsize i = 0; i < G_N_ELEMENTS(functions); i++) {
+        js_newcfunction(self->state, functions[i].function, functions[i].name, functions[i].arguments);
+        js_setglobal(self->state, functions[i].name);
+    }
+    for (gsize i = 0; i < G_N_ELEMENTS(scripts); i++)
+        load_script(self->state, scripts[i]);
+    return self;
+}
+
+void
+dv_script_free(DvScript *self)
+{
+    if (!self)
+        return;
+    js_freestate(self->state);
+    g_free(self->answer);
+    g_free(self);
+}
+
+static gboolean
+fail_in_step(const DvScript *self, const json_t *result, GError **error)
+{
+    const DvModule *module = step_list(self, json_string_value(json_object_get(result, "list")));
+    const DvModuleStep *step = module->steps->pdata[json_integer_value(json_object_get(result, "index"))];
+
+    return dv_fail_at(error, step->place, "the template of the step \"%s\" fails: %s", step->name,
+                      json_string_value(json_object_get(result, "problem")));
+}
+
+json_t *
+dv_script_call(DvScript *self, const DvModule *module, const char *function, const char *argument, GError **error)
+{
+    js_State *state = self->state;
+    json_error_t syntax;
+
+    self->module = module;
+    js_getglobal(state, function);
+    js_pushundefined(state);
+    js_pushstring(state, argument);
+
+    gboolean thrown = js_pcall(state, 1) != 0;
+    const char *text = js_trystring(state, -1, "an error");
+    json_auto_t *result = thrown ? NULL : json_loads(text, 0, &syntax);
+    if (!result)
+        dv_fail_at(error, module->place, "the module \"%s\" fails: %s", module->name, thrown ? text : syntax.text);
+    js_pop(state, 1);
+
+    if (!result || (json_object_get(result, "problem") && !fail_in_step(self, result, error)))
+        return NULL;
+    return json_incref(result);
+}

@@ -1,0 +1,225 @@
+/* Gathers the facts for one try at a load, and has them planned. */
+#include "run/private.h"
+
+DvAttempt *
+dv_attempt_new(DvLoad *load)
+{
+    DvAttempt *self = g_new0(DvAttempt, 1);
+
+    self->load = load;
+    self->readings = g_ptr_array_new_with_free_func((GDestroyNotify)dv_reading_free);
+    self->relations = g_ptr_array_new();
+    self->file_names = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(self->file_names, NULL);
+    self->rejects = dv_rejects_new(load->run->scratch, self->file_names);
+    self->pending = dv_rejects_new(load->run->scratch, self->file_names);
+    self->counters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    self->set_aside_before = g_hash_table_size(load->set_aside);
+    self->facts = (DvFacts){
+        .graph = load->run->graph,
+        .task = load->task,
+        .purpose = load->purpose,
+        .ordered = load->purpose == DV_PURPOSE_LOOK ? !load->checks_stored_rows : load->task->mapping->to_file != NULL,
+        .at = load->run->options.at,
+        .caution = load->caution,
+        .lacking_types = g_hash_table_new(NULL, NULL),
+        .relations = self->relations,
+    };
+    load->attempt = self;
+    return self;
+}
+
+void
+dv_attempt_free(DvAttempt *self)
+{
+    if (!self)
+        return;
+    dv_workspace_clear_inputs(self->load->workspace);
+    self->load->attempt = NULL;
+    dv_draft_free(self->draft);
+    dv_cache_free(self->cache);
+    dv_plan_free(self->plan);
+    dv_input_query_free(self->input);
+    g_ptr_array_unref(self->relations);
+    g_ptr_array_unref(self->readings);
+    g_clear_pointer(&self->files, g_ptr_array_unref);
+    dv_rejects_free(self->pending);
+    dv_rejects_free(self->rejects);
+    g_ptr_array_unref(self->file_names);
+    g_hash_table_unref(self->counters);
+    g_hash_table_unref(self->facts.lacking_types);
+    dv_table_free(self->target);
+    g_free(self->history_date);
+    g_free(self->watermark);
+    g_free(self->input_condition);
+    g_free(self);
+}
+
+void
+dv_attempt_widen_decimals(const DvAttempt *self, const DvDriver *driver, GPtrArray *columns)
+{
+    for (guint i = 0; (self->facts.caution & DV_CAUTION_LONG_DECIMALS) && !driver->embedded && i < columns->len; i++) {
+        DvColumn *column = columns->pdata[i];
+        if (column->type->kind == DV_TYPE_DECIMAL)
+            column->type = dv_type_intern(&(DvType){DV_TYPE_LONG_DECIMAL, column->type->precision, column->type->scale});
+    }
+}
+
+/* Only once other writers are kept out can the table's description be relied on. */
+static gboolean
+describe_target(DvAttempt *self, GError **error)
+{
+    const DvLoad *load = self->load;
+    const DvDriver *driver = load->target->driver;
+    const DvTableName *name = &load->task->mapping->to_table;
+
+    self->target = driver->describe(load->target, name->schema, name->name, error);
+    if (!self->target || !self->target->exists || !driver->guard || load->only_plans)
+        return self->target != NULL;
+    if (!driver->guard(load->target, self->target, error))
+        return FALSE;
+    dv_table_free(self->target);
+    self->target = driver->describe(load->target, name->schema, name->name, error);
+    return self->target != NULL;
+}
+
+static gboolean
+examine_target(DvAttempt *self, GError **error)
+{
+    const DvLoad *load = self->load;
+    g_autofree char *any_row = NULL;
+
+    if (!describe_target(self, error) || (load->state && !dv_state_read(load->state, error)))
+        return FALSE;
+
+    g_autofree char *sql = g_strdup_printf("select 1 from %s limit 1", self->target->sql_name);
+    if (self->target->exists && !dv_session_value(load->target, sql, &any_row, error))
+        return FALSE;
+    dv_attempt_widen_decimals(self, load->target->driver, self->target->columns);
+    self->facts.driver = load->target->driver;
+    self->facts.target = self->target;
+    /* Whatever `before` does may put rows there. */
+    self->facts.target_empty = !any_row && !load->task->mapping->before;
+    self->facts.work_schema = load->state ? load->state->schema : NULL;
+    self->facts.history_date = load->state && any_row ? load->state->history_date : NULL;
+    return dv_attempt_read_pending(self, error);
+}
+
+static void
+pick_files(DvAttempt *self)
+{
+    const DvLoad *load = self->load;
+
+    self->files = load->batch ? g_ptr_array_new() : NULL;
+    for (guint i = 0; load->batch && i < load->batch->len; i++) {
+        if (!g_hash_table_contains(load->set_aside, load->batch->pdata[i]))
+            g_ptr_array_add(self->files, load->batch->pdata[i]);
+    }
+}
+
+/* Without a new file there is still work if rejects wait, or if the table can be made from declared columns. */
+static gboolean
+has_work(const DvAttempt *self)
+{
+    if (!self->load->ledger || self->files->len || self->facts.pending)
+        return TRUE;
+    return !self->target->exists && self->load->task->reads->main->source->layout.fields;
+}
+
+static gboolean
+open_relations(DvAttempt *self, GError **error)
+{
+    const GPtrArray *origins = self->load->task->reads->origins;
+
+    for (guint i = 0; i < origins->len; i++) {
+        const DvOrigin *origin = origins->pdata[i];
+        DvReading *reading = dv_reading_new(self, origin);
+
+        g_ptr_array_add(self->relations, &reading->relation);
+        if (!(origin->source ? dv_reading_open_source : dv_reading_open_table)(reading, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean
+bind_input(DvAttempt *self, gboolean trace, GError **error)
+{
+    const DvReads *reads = self->load->task->reads;
+    g_autoptr(DvInputQuery) input = dv_input_query_new(reads, self->relations, trace);
+    g_autofree char *sql = reads->query ? dv_input_query_select(input, "*") : NULL;
+    gboolean may_retry = reads->query && input->traced;
+    g_autoptr(GPtrArray) columns = sql ? dv_workspace_describe(self->load->workspace, sql, may_retry ? NULL : error)
+                                       : g_ptr_array_ref(dv_relation_of(self->relations, reads->main)->columns);
+
+    if (!columns && may_retry)
+        return bind_input(self, FALSE, error);
+    if (!columns) {
+        DvPlace place = self->load->task->mapping->sql_place;
+        if (place.file)
+            g_prefix_error(error, "%s:%u:%u: ", place.file, place.line, place.column);
+        return FALSE;
+    }
+    dv_input_query_set_columns(input, reads, self->relations, columns);
+    self->input = g_steal_pointer(&input);
+    self->facts.input = self->input;
+    return TRUE;
+}
+
+/* A query can give rows from no files, as a count does. They are not new. */
+static gboolean
+restrict_input(DvAttempt *self, GError **error)
+{
+    const DvLoad *load = self->load;
+    const DvOrigin *main = load->task->reads->main;
+
+    if (load->ledger && !self->files->len) {
+        self->input->condition = g_strdup("false");
+        return TRUE;
+    }
+    if (!self->input_condition)
+        return TRUE;
+
+    g_autofree char *owner = g_strdup_printf("a watermark on %s applies to the SQL's result, which", main->name);
+    self->input->condition = g_steal_pointer(&self->input_condition);
+    return dv_need_column(self->input->columns, load->task->mapping->watermark, owner,
+                          dv_mapping_place(load->task->mapping, "watermark"), error) != NULL;
+}
+
+static void
+note_lacking_types(DvAttempt *self, const GPtrArray *columns)
+{
+    DvSession *target = self->load->target;
+
+    for (guint i = 0; i < columns->len; i++) {
+        const DvType *type = ((const DvColumn *)columns->pdata[i])->type;
+        if (type->kind == DV_TYPE_NATIVE && g_str_equal(type->dialect, target->driver->dialect) &&
+            !target->driver->has_type(target, type))
+            g_hash_table_add(self->facts.lacking_types, (gpointer)type);
+    }
+}
+
+gboolean
+dv_attempt_plan(DvAttempt *self, GError **error)
+{
+    DvLoad *load = self->load;
+    DvInput rejects = dv_rejects_input(self->rejects);
+
+    pick_files(self);
+    dv_workspace_set_input(load->workspace, "davit rejects", &rejects);
+    if (load->target && !examine_target(self, error))
+        return FALSE;
+    if (!has_work(self) && !load->only_plans)
+        return TRUE;
+    if (!dv_workspace_keep_order(load->workspace, self->facts.ordered, error) || !open_relations(self, error) ||
+        !dv_attempt_apply_watermark(self, error) || !bind_input(self, TRUE, error) || !restrict_input(self, error))
+        return FALSE;
+
+    gboolean makes_columns = load->target && (!self->target->exists || load->task->mapping->drift == DV_DRIFT_ADD);
+    for (guint i = 0; makes_columns && i < self->relations->len; i++)
+        note_lacking_types(self, ((const DvRelation *)self->relations->pdata[i])->columns);
+
+    __atomic_store_n(&load->report->progress.expected_rows, dv_plan_estimate_rows(&self->facts), __ATOMIC_RELAXED);
+    self->plan = dv_run_make_plan(load->run, &self->facts, error);
+    return self->plan != NULL;
+}

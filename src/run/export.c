@@ -1,0 +1,58 @@
+/* A target that is a file. Its rows go to a draft, which the commit puts in place. */
+#include "files/writer.h"
+#include "run/private.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+static gboolean
+write_parquet(DvAttempt *self, const DvStep *step, gint64 *rows, GError **error)
+{
+    g_autofree char *path = dv_quote_text(dv_draft_path(self->draft));
+    g_autofree char *sql = g_strdup_printf("copy (%s\n) to %s (format parquet, use_tmp_file false)", step->sql, path);
+
+    return dv_workspace_execute(self->load->workspace, sql, NULL, NULL, rows, error);
+}
+
+static gboolean
+write_text(DvAttempt *self, const DvStep *step, gint64 *rows, GError **error)
+{
+    const DvFileTarget *file = self->load->task->mapping->to_file;
+    int fd = open(dv_draft_path(self->draft), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+
+    if (fd < 0) {
+        g_set_error(error, G_IO_ERROR, g_io_error_from_errno(errno), "cannot write %s: %s", file->path, g_strerror(errno));
+        return FALSE;
+    }
+
+    DvSink *sink = dv_writer_open(fd, file->path, &file->layout, step->columns, error);
+    gboolean ok = sink && dv_workspace_pour(self->load->workspace, step->sql, step->columns, sink, rows, error);
+    g_clear_pointer(&sink, dv_sink_free);
+    close(fd);
+    return ok;
+}
+
+static gboolean
+check_is_new(const DvRun *run, const char *path, GError **error)
+{
+    g_autofree char *local = g_canonicalize_filename(path, run->project->root);
+    g_autoptr(GPtrArray) remote = strstr(path, "://") ? dv_files_find(&run->files, (const char *[]){path, NULL}, &(DvArrival){0}, NULL) : NULL;
+
+    if (remote ? !remote->len : !g_file_test(local, G_FILE_TEST_EXISTS))
+        return TRUE;
+    return dv_fail(error, DV_ERROR_DATA, "%s is there already; to replace it, add --load replace", path);
+}
+
+gboolean
+dv_attempt_export(DvAttempt *self, const DvStep *step, gint64 *rows, GError **error)
+{
+    const DvRun *run = self->load->run;
+    const DvMapping *mapping = self->load->task->mapping;
+    const DvFileTarget *file = mapping->to_file;
+
+    self->draft = dv_draft_new(&run->files, file->path, error);
+    if (!self->draft || (mapping->only_new_target && !check_is_new(run, file->path, error)))
+        return FALSE;
+    return (dv_layout_format(&file->layout, file->path) == DV_FORMAT_PARQUET ? write_parquet : write_text)(self, step, rows, error);
+}

@@ -1,0 +1,150 @@
+/* A load's sessions, and its dealings with files. protocol.c has the order in which it goes. */
+#include "run/private.h"
+
+static void
+count_rows(gpointer data, const char *name, gint64 rows)
+{
+    dv_attempt_count(((DvLoad *)data)->attempt, name, rows);
+}
+
+static gboolean
+reject_row(gpointer data, const DvReject *reject, GError **error)
+{
+    /* A value that a Parquet source's declared type does not take is found by SQL, but before the mapping's own. */
+    return dv_attempt_reject(((DvLoad *)data)->attempt, reject, g_strcmp0(reject->rule, "type") == 0, error);
+}
+
+DvLoad *
+dv_load_new(DvRun *run, DvReport *report, DvPurpose purpose, GError **error)
+{
+    g_autoptr(DvLoad) self = g_new0(DvLoad, 1);
+
+    self->run = run;
+    self->report = report;
+    self->task = report->task;
+    self->purpose = purpose;
+    self->max_rejects = report->task ? report->task->mapping->max_rejects : (DvLimit){0};
+    self->sessions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)dv_session_close);
+    self->set_aside = g_hash_table_new(NULL, NULL);
+    self->workspace =
+        dv_workspace_new(run->engine, &(DvWorkspaceHooks){count_rows, reject_row, self}, run->options.cancellable, error);
+    return self->workspace ? g_steal_pointer(&self) : NULL;
+}
+
+void
+dv_load_free(DvLoad *self)
+{
+    if (!self)
+        return;
+    dv_ledger_free(self->ledger);
+    dv_state_free(self->state);
+    if (!self->only_plans)
+        dv_session_close(self->target);
+    g_hash_table_unref(self->sessions);
+    dv_workspace_free(self->workspace);
+    g_clear_pointer(&self->imagined, g_hash_table_unref);
+    g_hash_table_unref(self->set_aside);
+    g_free(self);
+}
+
+static void
+notify(gpointer data, const char *message)
+{
+    const DvLoad *self = data;
+    const DvRunOptions *options = &self->run->options;
+
+    options->notify(options->notify_data, self->task ? self->task->mapping->name : NULL, message);
+}
+
+void
+dv_load_warn(DvLoad *self, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_ptr_array_add(self->report->warnings, dv_redact(message));
+    notify(self, message);
+}
+
+DvSession *
+dv_load_connect(DvLoad *self, const DvConnection *connection, gboolean writes, GError **error)
+{
+    const DvRun *run = self->run;
+    const DvEndpoint *endpoint = dv_connection_endpoint(connection, error);
+    DvSessionContext context = {
+        .cancellable = run->options.cancellable,
+        .engine = dv_workspace_connection(self->workspace),
+        .engine_database = dv_engine_database(run->engine),
+        .workers = run->options.jobs,
+        .notify = notify,
+        .notify_data = self,
+        .access = writes ? DV_ACCESS_WRITE : self->only_plans ? DV_ACCESS_LOOK : DV_ACCESS_READ,
+    };
+
+    return endpoint ? dv_session_open(endpoint, &context, error) : NULL;
+}
+
+DvSession *
+dv_load_session(DvLoad *self, const DvConnection *connection, GError **error)
+{
+    DvSession *session = g_hash_table_lookup(self->sessions, connection);
+
+    if (self->target && self->target->driver->embedded && self->target->endpoint == &connection->endpoint)
+        return self->target;
+    if (!session)
+        session = dv_load_connect(self, connection, FALSE, error);
+    if (session && !g_hash_table_contains(self->sessions, connection))
+        g_hash_table_insert(self->sessions, (gpointer)connection, session);
+    return session;
+}
+
+gboolean
+dv_load_open_target(DvLoad *self, gboolean writes, DvTable **table, GError **error)
+{
+    const DvMapping *mapping = self->task->mapping;
+    const DvTableName *name = &mapping->to_table;
+
+    self->target = self->only_plans ? dv_load_session(self, name->connection, error)
+                                    : dv_load_connect(self, name->connection, writes, error);
+    *table = self->target ? self->target->driver->describe(self->target, name->schema, name->name, error) : NULL;
+    if (!*table || !self->run->options.keeps_state)
+        return *table != NULL;
+    self->state = dv_state_open(self->target, self->run, mapping, *table, writes, error);
+    return self->state != NULL;
+}
+
+char *
+dv_table_lock_name(const DvTable *table)
+{
+    return g_utf8_casefold(table->sql_name, -1);
+}
+
+gboolean
+dv_load_refuse_file(DvLoad *self, DvFile *file, const GError *problem, GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->set_aside_lock);
+    const DvOrigin *main = self->task->reads->main;
+
+    if (!main || !main->source->quarantine || self->purpose != DV_PURPOSE_LOAD) {
+        g_propagate_error(error, g_error_copy(problem));
+        return FALSE;
+    }
+    if (g_hash_table_add(self->set_aside, file)) {
+        g_ptr_array_add(self->report->quarantined, dv_file_copy(file));
+        dv_load_warn(self, "%s\n%s goes to %s", problem->message, file->name, main->source->quarantine);
+    }
+    return TRUE;
+}
+
+GPtrArray *
+dv_load_find_files(DvLoad *self, const DvSource *source, DvFilesMode mode, GError **error)
+{
+    GPtrArray *files = dv_files_find(&self->run->files, (const char *const *)source->paths, &source->arrival, error);
+
+    if (files && mode == DV_FILES_LATEST && files->len > 1)
+        g_ptr_array_remove_range(files, 0, files->len - 1);
+    return files;
+}

@@ -1,0 +1,260 @@
+/* The commands that show rows and write none: preview, sql, and the checks on stored rows. */
+#include "base/format.h"
+#include "project/sql-tokens.h"
+#include "run/private.h"
+
+/* Hands rows on as text, until it has had enough. Without an output it only counts them. */
+typedef struct {
+    DvSink base;
+    const DvRowOutput *output;
+    guint columns;
+    gint64 limit;
+    gint64 rows;
+    gboolean has_enough;
+} Screen;
+
+static gboolean
+screen_write(DvSink *sink, const DvVector *columns, gsize rows, GError **error)
+{
+    Screen *self = (Screen *)sink;
+
+    if (!self->output) {
+        __atomic_add_fetch(&self->rows, rows, __ATOMIC_RELAXED);
+        return TRUE;
+    }
+
+    g_autoptr(GString) texts = g_string_new(NULL);
+    g_autofree gsize *starts = g_new(gsize, self->columns);
+    g_autofree const char **values = g_new(const char *, self->columns);
+    for (gsize row = 0; row < rows; row++, self->rows++) {
+        self->has_enough = self->rows == self->limit;
+        if (self->has_enough)
+            return dv_fail(error, DV_ERROR_CANCELLED, "enough rows");
+
+        g_string_truncate(texts, 0);
+        for (guint i = 0; i < self->columns; i++) {
+            starts[i] = texts->len;
+            if (!dv_vector_is_null(&columns[i], row))
+                dv_format(texts, &columns[i], row);
+            g_string_append_c(texts, '\0');
+        }
+        for (guint i = 0; i < self->columns; i++)
+            values[i] = dv_vector_is_null(&columns[i], row) ? NULL : texts->str + starts[i];
+        if (!self->output->row(self->output->data, values, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean
+screen_finish(DvSink *sink, gint64 *rows, G_GNUC_UNUSED GError **error)
+{
+    *rows = ((Screen *)sink)->rows;
+    return TRUE;
+}
+
+static const DvSinkOps screen_ops = {screen_write, screen_finish, NULL};
+
+static const GPtrArray *
+written_columns(const DvPlan *plan)
+{
+    const DvStep *step = &g_array_index(plan->steps, DvStep, 0);
+
+    while (step->action != DV_ACTION_WRITE)
+        step++;
+    return step->columns;
+}
+
+static gboolean
+look(DvLoad *load, Screen *screen, GError **error)
+{
+    g_autoptr(DvAttempt) attempt = dv_attempt_new(load);
+    g_autoptr(GError) problem = NULL;
+
+    attempt->screen = &screen->base;
+    if (!dv_attempt_plan(attempt, error))
+        return FALSE;
+
+    const GPtrArray *columns = written_columns(attempt->plan);
+    screen->columns = columns->len;
+    if (screen->output)
+        screen->output->start(screen->output->data, columns);
+
+    gboolean ok = dv_attempt_run_steps(attempt, &problem) || screen->has_enough;
+    dv_attempt_warn_of_checks(attempt);
+    load->report->counts = (DvCounts){.read = dv_attempt_counter(attempt, "read"), .rejected = dv_rejects_count(attempt->rejects)};
+    load->report->rejects = g_steal_pointer(&attempt->rejects);
+    if (!ok)
+        g_propagate_error(error, g_steal_pointer(&problem));
+    return ok;
+}
+
+static gboolean
+warn_of_reject(gpointer data, const char *file, gint64 line, const DvReject *reject, G_GNUC_UNUSED GError **error)
+{
+    g_autofree char *text = dv_reject_describe(file, line, reject);
+
+    dv_load_warn(data, "rejected: %s", text);
+    return TRUE;
+}
+
+gboolean
+dv_run_preview(DvRun *self, const DvTask *task, gint64 limit, const DvRowOutput *output, GError **error)
+{
+    g_autoptr(DvReport) report = dv_report_new(task);
+    g_autoptr(DvLoad) load = dv_load_new(self, report, DV_PURPOSE_LOOK, error);
+    Screen screen = {{&screen_ops}, output, .limit = limit};
+
+    if (!load)
+        return FALSE;
+    load->max_rejects = (DvLimit){100, TRUE};
+    return look(load, &screen, error) && dv_rejects_each(report->rejects, 5, warn_of_reject, load, error);
+}
+
+/* Returns: a mapping that has nothing but an input. It owns only the empty list that stands for all its lists. */
+static DvMapping
+bare_mapping(const char *name, GPtrArray *nothing)
+{
+    return (DvMapping){
+        .name = (char *)name,
+        .module = dv_shared_steps("write"),
+        .options = nothing,
+        .columns = nothing,
+        .unknown = nothing,
+        .lookups = nothing,
+        .checks = nothing,
+    };
+}
+
+static gboolean
+look_at(DvRun *self, const DvMapping *mapping, DvReport *report, Screen *screen, GError **error)
+{
+    g_autoptr(DvLoad) load = dv_load_new(self, report, DV_PURPOSE_LOOK, error);
+    g_autoptr(DvReads) reads = load ? dv_reads_find(self->project, mapping, dv_workspace_connection(load->workspace), error) : NULL;
+    const DvTask task = {mapping, reads, ""};
+
+    if (!reads)
+        return FALSE;
+    load->task = &task;
+    load->checks_stored_rows = !screen->output;
+    load->max_rejects = mapping->max_rejects;
+    return look(load, screen, error);
+}
+
+static gboolean
+query_engine(DvRun *self, const char *sql, const DvRowOutput *output, GError **error)
+{
+    g_autoptr(GPtrArray) nothing = g_ptr_array_new();
+    g_autoptr(DvReport) report = dv_report_new(NULL);
+    g_autofree char *query = g_strndup(sql, dv_sql_trimmed_length(sql));
+    DvMapping mapping = bare_mapping("sql", nothing);
+    Screen screen = {{&screen_ops}, output, .limit = G_MAXINT64};
+
+    mapping.sql = query;
+    return look_at(self, &mapping, report, &screen, error);
+}
+
+typedef struct {
+    const DvRowOutput *output;
+    GPtrArray *described; /* (nullable) */
+} Result;
+
+static gboolean
+pass_row(gpointer data, guint count, const char *const *names, const char *const *values, GError **error)
+{
+    const Result *result = data;
+
+    if (values)
+        return result->output->row(result->output->data, values, error);
+
+    g_autoptr(GPtrArray) columns = dv_columns_new();
+    for (guint i = 0; i < count; i++) {
+        const DvColumn *described = result->described && result->described->len == count ? result->described->pdata[i] : NULL;
+        /* A database writes its lists and structs in its own way, which is not JSON. */
+        dv_columns_add(columns, names[i], described && !dv_type_is_nested(described->type) ? described->type : dv_type_of(DV_TYPE_TEXT));
+    }
+    result->output->start(result->output->data, columns);
+    return TRUE;
+}
+
+static gboolean
+is_one_query(const char *sql)
+{
+    g_autofree char *trimmed = g_strndup(sql, dv_sql_trimmed_length(sql));
+    g_autoptr(GArray) tokens = dv_sql_code_tokens(trimmed);
+    const DvToken *first = (const DvToken *)(gpointer)tokens->data;
+
+    for (guint i = 0; i < tokens->len; i++) {
+        if (dv_token_is(trimmed, first + i, ";"))
+            return FALSE;
+    }
+    return tokens->len && (dv_token_is(trimmed, first, "select") || dv_token_is(trimmed, first, "with") || dv_token_is(trimmed, first, "from"));
+}
+
+gboolean
+dv_run_sql(DvRun *self, const char *connection_name, const char *sql, const DvRowOutput *output, GError **error)
+{
+    if (!connection_name)
+        return query_engine(self, sql, output, error);
+
+    const DvConnection *connection = dv_project_connection(self->project, connection_name);
+    if (!connection)
+        return dv_fail(error, DV_ERROR_USAGE, "davit.yml has no connection \"%s\"; a query goes in quotes", connection_name);
+
+    g_autoptr(DvReport) report = dv_report_new(NULL);
+    g_autoptr(DvLoad) load = dv_load_new(self, report, DV_PURPOSE_LOOK, error);
+    g_autoptr(DvSession) session = load ? dv_load_connect(load, connection, TRUE, error) : NULL;
+    if (!session || !dv_workspace_keep_order(load->workspace, TRUE, error))
+        return FALSE;
+
+    g_autofree char *query = is_one_query(sql) ? g_strndup(sql, dv_sql_trimmed_length(sql)) : NULL;
+    g_autoptr(GPtrArray) described = query ? session->driver->describe_query(session, query, NULL) : NULL;
+    return session->driver->execute(session, sql, pass_row, &(Result){output, described}, NULL, error);
+}
+
+/* Of a table with history only the current versions are checked: the others were right in their day. */
+static char *
+stored_rows_sql(const DvMapping *mapping)
+{
+    const DvTableName *table = &mapping->to_table;
+    const char *parts[] = {table->connection->endpoint.name, table->schema, table->name};
+    GString *sql = g_string_new("select * from ");
+
+    for (gsize i = 0; i < G_N_ELEMENTS(parts); i++) {
+        g_autofree char *part = parts[i] ? dv_quote_name(parts[i]) : NULL;
+        if (part)
+            g_string_append_printf(sql, "%s%s", i ? "." : "", part);
+    }
+    g_string_append(sql, " where true");
+    if (dv_loads_like(mapping, "scd2")) {
+        g_autofree char *current = dv_quote_name(mapping->history.current);
+        g_string_append_printf(sql, " and cast(%s as boolean)", current);
+    }
+    for (guint i = 0; i < mapping->unknown->len; i++) {
+        const DvPair *value = mapping->unknown->pdata[i];
+        g_autofree char *name = dv_quote_name(value->name);
+        g_autofree char *text = value->value ? dv_quote_text(value->value) : NULL;
+        if (text && mapping->surrogate && dv_same_name(value->name, mapping->surrogate))
+            g_string_append_printf(sql, " and %s <> %s", name, text);
+    }
+    return g_string_free(sql, FALSE);
+}
+
+void
+dv_run_check_data(DvRun *self, DvReport *report)
+{
+    const DvMapping *checked = report->task->mapping;
+    g_autoptr(GPtrArray) nothing = g_ptr_array_new();
+    g_autofree char *sql = stored_rows_sql(checked);
+    g_autoptr(GError) error = NULL;
+    DvMapping mapping = bare_mapping(checked->name, nothing);
+    Screen screen = {{&screen_ops}};
+
+    mapping.sql = sql;
+    mapping.checks = checked->checks;
+    mapping.place = checked->place;
+    mapping.max_rejects = (DvLimit){100, TRUE};
+    gboolean ok = look_at(self, &mapping, report, &screen, &error);
+    report->status = ok && !report->counts.rejected ? DV_STATUS_OK : DV_STATUS_FAILED;
+    report->error = ok ? NULL : dv_redact(error->message);
+}

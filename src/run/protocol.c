@@ -1,0 +1,282 @@
+/* The order of a load: lock, choose the files, and then for each transaction begin, plan, write, record, commit. */
+#include "run/private.h"
+
+#define FILE_POLL_INTERVAL G_USEC_PER_SEC
+
+static int
+compare_names(gconstpointer one, gconstpointer other)
+{
+    return strcmp(*(char *const *)one, *(char *const *)other);
+}
+
+/* Placeholders are written to other tables than the target. Locks go in name order, so that no two loads wait for each
+ * other. */
+static gboolean
+take_locks(DvLoad *self, const DvTable *target, GError **error)
+{
+    const DvDriver *driver = self->target->driver;
+    const DvMapping *mapping = self->task->mapping;
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+
+    g_ptr_array_add(names, dv_table_lock_name(target));
+    for (guint i = 0; i < mapping->lookups->len; i++) {
+        const DvLookup *lookup = mapping->lookups->pdata[i];
+        if (lookup->unmatched != DV_UNMATCHED_INFER || lookup->table.connection != mapping->to_table.connection)
+            continue;
+
+        g_autoptr(DvTable) table = driver->describe(self->target, lookup->table.schema, lookup->table.name, error);
+        if (!table)
+            return FALSE;
+        g_ptr_array_add(names, dv_table_lock_name(table));
+    }
+    g_ptr_array_sort(names, compare_names);
+    for (guint i = 0; i < names->len; i++) {
+        if ((!i || !g_str_equal(names->pdata[i], names->pdata[i - 1])) && !driver->lock(self->target, names->pdata[i], error))
+            return FALSE;
+    }
+    dv_run_reach("locked");
+    return TRUE;
+}
+
+/* Attaching a file is no part of a transaction, so it comes before any. */
+static gboolean
+attach_inputs(DvLoad *self, GError **error)
+{
+    const GPtrArray *origins = self->task->reads->origins;
+
+    for (guint i = 0; i < origins->len; i++) {
+        const DvConnection *connection = ((const DvOrigin *)origins->pdata[i])->connection;
+        if (connection && connection->driver && connection->driver->embedded && !dv_load_session(self, connection, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean
+read_ledger(DvLoad *self, GError **error)
+{
+    const DvTableName *name = &self->task->mapping->to_table;
+
+    if (!self->state || !dv_reads_use_ledger(self->task->reads, self->task->mapping))
+        return TRUE;
+
+    g_autoptr(DvTable) table = self->target->driver->describe(self->target, name->schema, name->name, error);
+    if (table)
+        self->ledger = table->exists ? dv_ledger_read(self->state, error) : dv_ledger_new();
+    return self->ledger != NULL;
+}
+
+static gboolean
+open_target(DvLoad *self, GError **error)
+{
+    g_autoptr(DvTable) table = NULL;
+
+    if (self->task->mapping->to_file)
+        return TRUE;
+    return dv_load_open_target(self, TRUE, &table, error) && take_locks(self, table, error) && read_ledger(self, error);
+}
+
+static gboolean
+pause_unless_cancelled(GCancellable *cancellable, gint64 microseconds, GError **error)
+{
+    GPollFD wake = {.fd = -1};
+    gboolean wakes = g_cancellable_make_pollfd(cancellable, &wake);
+
+    g_poll(&wake, wakes ? 1 : 0, (int)(microseconds / 1000));
+    if (wakes)
+        g_cancellable_release_fd(cancellable);
+    return dv_keep_going(cancellable, error);
+}
+
+/* @found owns the files, of which @chosen are to be read. */
+static gboolean
+choose_files(DvLoad *self, GPtrArray **found, GPtrArray **chosen, GError **error)
+{
+    const DvSource *source = self->task->reads->main->source;
+    gint64 deadline = g_get_monotonic_time() + source->expect_wait;
+
+    for (gboolean told = FALSE;; told = TRUE) {
+        g_autoptr(GPtrArray) files = dv_load_find_files(self, source, DV_FILES_ALL, error);
+        guint arrived = 0;
+
+        if (!files || !dv_ledger_count_new(self->ledger, &self->run->files, files, source->expect_files, &arrived, error))
+            return FALSE;
+        if (arrived >= source->expect_files) {
+            if (self->task->mapping->files == DV_FILES_LATEST && files->len > 1)
+                g_ptr_array_remove_range(files, 0, files->len - 1);
+            *chosen = self->ledger ? dv_ledger_choose(self, files, error) : g_ptr_array_ref(files);
+            *found = g_steal_pointer(&files);
+            return *chosen != NULL;
+        }
+
+        gint64 left = deadline - g_get_monotonic_time();
+        if (left <= 0)
+            return dv_fail(error, DV_ERROR_INPUT, "the source \"%s\" expects %u %sfiles, but %u came to %s", source->name,
+                           source->expect_files, self->ledger ? "new " : "", arrived, source->paths[0]);
+        if (!told)
+            dv_load_warn(self, "waiting for the files of \"%s\": %u of %u have come", source->name, arrived, source->expect_files);
+        if (!pause_unless_cancelled(self->run->options.cancellable, MIN(left, FILE_POLL_INTERVAL), error))
+            return FALSE;
+    }
+}
+
+static gboolean
+commit(DvLoad *self, GError **error)
+{
+    const DvFileTarget *file = self->task->mapping->to_file;
+
+    dv_run_reach("before commit");
+    if (!dv_keep_going(self->run->options.cancellable, error) ||
+        !(file ? dv_draft_publish(self->attempt->draft, file->ready, error) : self->target->driver->commit(self->target, error)))
+        return FALSE;
+    dv_run_reach("committed");
+    dv_cache_publish(self->attempt);
+    if (self->ledger)
+        dv_ledger_committed(self->attempt);
+    return TRUE;
+}
+
+static gboolean
+try_transaction(DvAttempt *attempt, GError **error)
+{
+    DvLoad *self = attempt->load;
+    DvCounts counts = {0};
+
+    if ((self->target && !self->target->driver->begin(self->target, error)) || !dv_attempt_plan(attempt, error))
+        return FALSE;
+    dv_run_reach("planned");
+    /* There is no plan where a mapping that reads only new files has none, and nothing to try again. */
+    if (attempt->plan && (!dv_attempt_run_steps(attempt, error) || !dv_attempt_account(attempt, &counts, error)))
+        return FALSE;
+    dv_run_reach("written");
+    if (!dv_attempt_record(attempt, &counts, error) || !commit(self, error))
+        return FALSE;
+
+    dv_counts_add(&self->report->counts, &counts);
+    self->report->files += attempt->files ? attempt->files->len : 0;
+    self->report->placeholders += dv_attempt_counter(attempt, "placeholders");
+    dv_attempt_warn_of_checks(attempt);
+    if (!self->state)
+        self->report->rejects = g_steal_pointer(&attempt->rejects);
+    return TRUE;
+}
+
+/* Returns: whether a more careful attempt may get past @problem. */
+static gboolean
+learn_from(DvLoad *self, const DvAttempt *attempt, const GError *problem, DvCaution before)
+{
+    if (g_cancellable_is_cancelled(self->run->options.cancellable))
+        return FALSE;
+    if (g_hash_table_size(self->set_aside) > attempt->set_aside_before)
+        return TRUE;
+    if (g_error_matches(problem, DV_ERROR, DV_ERROR_NOT_HELD))
+        self->caution |= DV_CAUTION_LONG_DECIMALS;
+    if (g_error_matches(problem, DV_ERROR, DV_ERROR_VIOLATION) && self->target)
+        self->caution |= DV_CAUTION_CHECK;
+    /* Unless a step has asked for something else, it is the cache that is damaged. */
+    if (g_error_matches(problem, DV_ERROR, DV_ERROR_AGAIN) && self->caution == before)
+        self->caution |= DV_CAUTION_REBUILD;
+    return self->caution != before;
+}
+
+static gboolean
+is_reading_server(G_GNUC_UNUSED gpointer connection, gpointer session, G_GNUC_UNUSED gpointer data)
+{
+    return !((const DvSession *)session)->driver->embedded;
+}
+
+static void
+report_failure(DvAttempt *attempt)
+{
+    DvReport *report = attempt->load->report;
+
+    dv_attempt_clean_up(attempt);
+    report->counts.read += dv_attempt_counter(attempt, "read");
+    report->counts.rejected += dv_rejects_count(attempt->rejects);
+    dv_rejects_free(report->rejects);
+    report->rejects = g_steal_pointer(&attempt->rejects);
+}
+
+/* A careful attempt says which rows are at fault, and the first one what the database made of them. */
+static void
+combine_errors(GError **error, GError *last, const GError *first)
+{
+    gboolean explains = last->domain == DV_ERROR && last->code == DV_ERROR_DATA;
+
+    if (g_error_matches(first, DV_ERROR, DV_ERROR_VIOLATION) && explains)
+        dv_fail(error, DV_ERROR_DATA, "%s\nthe database said: %s", last->message, first->message);
+    else if (g_error_matches(first, DV_ERROR, DV_ERROR_NOT_HELD) && !explains)
+        dv_fail(error, DV_ERROR_DATA, "%s\nwith decimals read as text: %s", first->message, last->message);
+    else
+        g_propagate_error(error, g_error_copy(last));
+}
+
+static gboolean
+load_batch(DvLoad *self, GPtrArray *files, GError **error)
+{
+    g_autoptr(GError) first = NULL;
+    gboolean ok = FALSE;
+    gboolean again = TRUE;
+
+    self->batch = files;
+    while (!ok && again) {
+        g_autoptr(GError) problem = NULL;
+        DvAttempt *attempt = dv_attempt_new(self);
+        DvCaution before = self->caution;
+
+        ok = try_transaction(attempt, &problem);
+        if (!ok && self->target)
+            self->target->driver->rollback(self->target);
+        again = !ok && learn_from(self, attempt, problem, before);
+        if (!ok && !again) {
+            report_failure(attempt);
+            combine_errors(error, problem, first);
+        }
+        if (again && !first && problem->code != DV_ERROR_AGAIN)
+            first = g_steal_pointer(&problem);
+        dv_attempt_free(attempt);
+        /* Their snapshots are from before whatever comes next. */
+        g_hash_table_foreach_remove(self->sessions, is_reading_server, NULL);
+    }
+    self->batch = NULL;
+    return ok;
+}
+
+static gboolean
+load_all(DvLoad *self, GError **error)
+{
+    const DvOrigin *main = self->task->reads->main;
+    g_autoptr(GPtrArray) found = NULL;
+    g_autoptr(GPtrArray) chosen = NULL;
+
+    if (!open_target(self, error) || !attach_inputs(self, error) ||
+        (main && main->source && !choose_files(self, &found, &chosen, error)))
+        return FALSE;
+    if (!chosen || !chosen->len || self->task->mapping->files != DV_FILES_EACH)
+        return load_batch(self, chosen, error);
+
+    for (guint i = 0; i < chosen->len; i++) {
+        g_autoptr(GPtrArray) one = g_ptr_array_new();
+        g_ptr_array_add(one, chosen->pdata[i]);
+        if (!load_batch(self, one, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+void
+dv_load_run(DvRun *run, DvReport *report)
+{
+    g_autoptr(GError) error = NULL;
+    gint64 began = g_get_monotonic_time();
+
+    __atomic_store_n(&report->progress.began, began, __ATOMIC_RELAXED);
+    DvLoad *self = dv_load_new(run, report, DV_PURPOSE_LOAD, &error);
+    report->status = self && load_all(self, &error) ? DV_STATUS_OK : DV_STATUS_FAILED;
+    dv_load_free(self);
+    __atomic_store_n(&report->progress.began, 0, __ATOMIC_RELAXED);
+
+    report->seconds = (double)(g_get_monotonic_time() - began) / G_USEC_PER_SEC;
+    if (error)
+        report->error = dv_redact(g_cancellable_is_cancelled(run->options.cancellable) ? "stopped on request" : error->message);
+}

@@ -1,0 +1,291 @@
+/* Tables and queries of databases, as inputs of the engine. */
+#include "run/private.h"
+
+#include <glib/gstdio.h>
+
+DvReading *
+dv_reading_new(DvAttempt *attempt, const DvOrigin *origin)
+{
+    DvReading *self = g_new0(DvReading, 1);
+
+    self->attempt = attempt;
+    self->relation.origin = origin;
+    self->spools = g_ptr_array_new_with_free_func((GDestroyNotify)dv_spool_free);
+    self->requests = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_ptr_array_add(attempt->readings, self);
+    return self;
+}
+
+void
+dv_reading_free(DvReading *self)
+{
+    GPtrArray *lists[] = {self->relation.columns, self->engine_columns, self->files, self->batches, self->spools, self->requests};
+
+    for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
+        g_clear_pointer(&lists[i], g_ptr_array_unref);
+    dv_table_free(self->relation.table);
+    g_free(self->relation.sql);
+    g_free(self->relation.screen);
+    g_free(self->query);
+    g_free(self->condition);
+    g_free(self);
+}
+
+DvReading *
+dv_attempt_reading(const DvAttempt *self, const char *key)
+{
+    for (guint i = 0; i < self->readings->len; i++) {
+        DvReading *reading = self->readings->pdata[i];
+        if (reading->relation.origin && g_str_equal(reading->relation.origin->key, key))
+            return reading;
+    }
+    return NULL;
+}
+
+static char *
+both(const char *one, const char *other)
+{
+    return one && other ? g_strdup_printf("(%s) and (%s)", one, other) : g_strdup(one ? one : other);
+}
+
+void
+dv_reading_restrict(DvReading *self, const char *condition)
+{
+    gboolean at_server = self->session && !self->session->driver->embedded;
+    char **kept = at_server ? &self->condition : &self->relation.sql;
+    g_autofree char *before = *kept;
+
+    *kept = at_server ? both(before, condition) : g_strdup_printf("(select * from %s where %s)", before, condition);
+}
+
+DvRead
+dv_reading_request(const DvReading *self, const GPtrArray *columns)
+{
+    return (DvRead){
+        .table = self->query ? NULL : self->relation.table,
+        .query = self->query,
+        .columns = columns,
+        .condition = self->condition,
+        .ordered = self->attempt->facts.ordered,
+        .in_transaction = self->relation.in_transaction,
+    };
+}
+
+static gboolean
+copy_batches(DvScan *scan, const GPtrArray *columns, DvSink *sink, GError **error)
+{
+    g_autofree duckdb_logical_type *types = g_new(duckdb_logical_type, columns->len);
+    g_autofree DvVector *vectors = g_new(DvVector, columns->len);
+    gpointer worker = scan->ops->start_worker(scan);
+    gboolean ok = TRUE;
+
+    for (guint i = 0; i < columns->len; i++)
+        types[i] = dv_type_to_logical(((const DvColumn *)columns->pdata[i])->type);
+
+    duckdb_data_chunk batch = duckdb_create_data_chunk(types, columns->len);
+    do {
+        duckdb_data_chunk_reset(batch);
+        ok = scan->ops->read(scan, worker, batch, error);
+        for (guint i = 0; i < columns->len; i++)
+            vectors[i] = dv_vector_view(duckdb_data_chunk_get_vector(batch, i), ((const DvColumn *)columns->pdata[i])->type);
+        ok = ok && sink->ops->write(sink, vectors, duckdb_data_chunk_get_size(batch), error);
+    } while (ok && duckdb_data_chunk_get_size(batch));
+
+    duckdb_destroy_data_chunk(&batch);
+    for (guint i = 0; i < columns->len; i++)
+        duckdb_destroy_logical_type(&types[i]);
+    scan->ops->end_worker(worker);
+    return ok;
+}
+
+/* Reads everything at once, a batch of keys after the other, so that the session is free again. */
+static DvScan *
+scan_through_spool(DvReading *self, GPtrArray *columns, GError **error)
+{
+    g_autofree char *path = dv_run_scratch_path(self->attempt->load->run, "rows");
+    DvSpool *spool = dv_spool_create(path, columns, error);
+
+    if (!spool)
+        return NULL;
+    g_unlink(path);
+    g_ptr_array_add(self->spools, spool);
+
+    g_autoptr(DvSink) sink = dv_spool_sink(spool);
+    for (guint i = 0; i < (self->batches ? self->batches->len : 1); i++) {
+        g_autofree char *condition = both(self->condition, self->batches ? self->batches->pdata[i] : NULL);
+        DvRead request = dv_reading_request(self, columns);
+
+        request.condition = condition;
+        request.ordered = TRUE;
+        g_autoptr(DvScan) scan = self->session->driver->open_scan(self->session, &request, error);
+        if (!scan || !copy_batches(scan, columns, sink, error))
+            return NULL;
+    }
+    return dv_spool_scan(spool, NULL, columns->len);
+}
+
+static DvScan *
+open_scan(gpointer data, const int *wanted, guint count, GError **error)
+{
+    DvReading *self = data;
+    g_autoptr(GPtrArray) columns = g_ptr_array_new();
+
+    for (guint i = 0; i < count; i++)
+        g_ptr_array_add(columns, self->relation.columns->pdata[wanted[i]]);
+    if (self->batches || self->relation.in_transaction)
+        return scan_through_spool(self, columns, error);
+
+    DvRead request = dv_reading_request(self, columns);
+    g_ptr_array_add(self->requests, g_ptr_array_ref(columns));
+    return self->session->driver->open_scan(self->session, &request, error);
+}
+
+void
+dv_reading_offer(DvReading *self, const char *key)
+{
+    g_autofree char *key_sql = dv_quote_text(key);
+    DvInput input = {self->relation.columns, self->relation.estimated_rows, open_scan, self};
+
+    self->relation.sql = g_strdup_printf("davit_input(%s)", key_sql);
+    dv_workspace_set_input(self->attempt->load->workspace, key, &input);
+}
+
+static GPtrArray *
+copy_columns(const GPtrArray *columns)
+{
+    GPtrArray *copy = dv_columns_new();
+
+    for (guint i = 0; i < columns->len; i++)
+        dv_columns_add_copy(copy, columns->pdata[i]);
+    return copy;
+}
+
+/* An embedded database runs the query itself, in its own catalog, into a table that the engine then reads. */
+static gboolean
+open_query(DvReading *self, GError **error)
+{
+    const DvOrigin *origin = self->relation.origin;
+    DvSession *session = self->session;
+
+    self->relation.columns = session->driver->describe_query(session, origin->query, error);
+    if (!self->relation.columns) {
+        g_prefix_error(error, "%s:%u:%u: ", origin->place.file, origin->place.line, origin->place.column);
+        return FALSE;
+    }
+    self->query = g_strdup(origin->query);
+    self->relation.estimated_rows = DV_UNKNOWN_ROWS;
+    if (session->driver->embedded) {
+        g_autofree char *sql = g_strdup_printf("create or replace temp table davit_query as\n%s", origin->query);
+        self->relation.sql = g_strdup("temp.davit_query");
+        return self->attempt->load->only_plans ||
+               session->driver->execute(session, sql, NULL, NULL, &self->relation.estimated_rows, error);
+    }
+    dv_attempt_widen_decimals(self->attempt, session->driver, self->relation.columns);
+    dv_reading_offer(self, origin->key);
+    return TRUE;
+}
+
+static gboolean
+fail_absent(const DvReading *self, GError **error)
+{
+    const DvOrigin *origin = self->relation.origin;
+    const DvMapping *loader = dv_graph_loader(self->attempt->facts.graph, origin);
+
+    if (loader && loader != self->attempt->load->task->mapping)
+        return dv_fail(error, DV_ERROR_DATABASE, "there is no table %s yet; run the mapping %s first", origin->name, loader->name);
+    return dv_fail(error, DV_ERROR_DATABASE, "there is no table %s", origin->name);
+}
+
+static gboolean
+find_table(DvReading *self, GError **error)
+{
+    const DvOrigin *origin = self->relation.origin;
+    const DvLoad *load = self->attempt->load;
+    DvRelation *relation = &self->relation;
+    g_autofree char *key = dv_graph_table_key(origin);
+
+    relation->table = self->session->driver->describe(self->session, origin->schema, origin->table, error);
+    if (!relation->table)
+        return FALSE;
+
+    const GPtrArray *imagined = load->imagined ? g_hash_table_lookup(load->imagined, key) : NULL;
+    if (!relation->table->exists && !imagined)
+        return fail_absent(self, error);
+    relation->columns = copy_columns(relation->table->exists ? relation->table->columns : imagined);
+    relation->estimated_rows = relation->table->estimated_rows;
+    dv_attempt_widen_decimals(self->attempt, self->session->driver, relation->columns);
+    return TRUE;
+}
+
+/* Another connection would not see what this load has written, and would wait for ever for a table that it has altered. */
+static gboolean
+must_read_in_transaction(const DvReading *self)
+{
+    const DvLoad *load = self->attempt->load;
+    const DvMapping *mapping = load->task->mapping;
+    const DvOrigin *origin = self->relation.origin;
+    g_autofree char *key = origin->query ? NULL : dv_graph_table_key(origin);
+    gboolean alters = mapping->truncate || mapping->drift == DV_DRIFT_ADD;
+
+    if (!load->target || load->target->driver->embedded || origin->connection->problem ||
+        !g_str_equal(origin->connection->endpoint.url, load->target->endpoint->url))
+        return FALSE;
+    for (guint i = 0; key && i < load->task->reads->origins->len; i++) {
+        const DvOrigin *other = load->task->reads->origins->pdata[i];
+        g_autofree char *other_key = other->lookup && other->connection ? dv_graph_table_key(other) : NULL;
+        if (other_key && other->lookup->unmatched == DV_UNMATCHED_INFER && g_str_equal(key, other_key))
+            return TRUE;
+    }
+    return origin->connection == mapping->to_table.connection &&
+           (mapping->before || (alters && (!key || g_str_equal(key, load->task->target))));
+}
+
+static void
+push_filters_down(DvReading *self)
+{
+    const DvOrigin *origin = self->relation.origin;
+    const DvLoad *load = self->attempt->load;
+    const DvLookup *lookup = origin->lookup;
+    g_autofree char *condition = NULL;
+    DvVersions versions;
+
+    if (origin->mention && !origin->in_expression)
+        condition = dv_query_source_filter(load->task->reads->query, origin->mention, self->relation.columns);
+    if (lookup && !lookup->as_of && !lookup->between_value &&
+        dv_versions_find(self->relation.columns, dv_graph_loader(load->run->graph, origin), &versions))
+        condition = dv_versions_current_sql(&versions);
+    if (condition)
+        dv_reading_restrict(self, condition);
+}
+
+gboolean
+dv_reading_open_table(DvReading *self, GError **error)
+{
+    const DvOrigin *origin = self->relation.origin;
+    DvLoad *load = self->attempt->load;
+
+    self->relation.in_transaction = must_read_in_transaction(self);
+    self->session = self->relation.in_transaction ? load->target : dv_load_session(load, origin->connection, error);
+    if (!self->session || origin->query)
+        return self->session && open_query(self, error);
+    if (!find_table(self, error))
+        return FALSE;
+
+    const DvTable *table = self->relation.table;
+    const DvDriver *driver = self->session->driver;
+    if (driver->embedded) {
+        if (!table->exists)
+            dv_reading_offer(self, origin->table);
+        g_free(self->relation.sql);
+        self->relation.sql = g_strdup(table->sql_name);
+        return TRUE;
+    }
+
+    gboolean gets_placeholders = origin->lookup && origin->lookup->unmatched == DV_UNMATCHED_INFER;
+    if (gets_placeholders && self->relation.in_transaction && !load->only_plans && !driver->guard(self->session, table, error))
+        return FALSE;
+    dv_reading_offer(self, origin->key);
+    push_filters_down(self);
+    return (!origin->mention && !origin->in_expression) ||
+           dv_engine_name_input(load->run->engine, origin->connection->endpoint.name, origin->schema, origin->table, origin->key, error);
+}

@@ -1,0 +1,67 @@
+#include "run/report.h"
+
+const char *const dv_count_names[] = {"read", "inserted", "updated", "unchanged", "rejected", "skipped", "deleted"};
+
+gint64
+dv_counts_get(const DvCounts *self, guint index)
+{
+    const gint64 counts[] = {self->read,     self->inserted, self->updated, self->unchanged,
+                             self->rejected, self->skipped,  self->deleted};
+
+    return counts[index];
+}
+
+void
+dv_counts_add(DvCounts *self, const DvCounts *more)
+{
+    self->read += more->read;
+    self->inserted += more->inserted;
+    self->updated += more->updated;
+    self->unchanged += more->unchanged;
+    self->rejected += more->rejected;
+    self->skipped += more->skipped;
+    self->deleted += more->deleted;
+}
+
+static void
+statement_free(gpointer data)
+{
+    DvStatement *statement = data;
+
+    g_free(statement->step);
+    g_free(statement->sql);
+    g_free(statement);
+}
+
+DvReport *
+dv_report_new(const DvTask *task)
+{
+    DvReport *self = g_new0(DvReport, 1);
+
+    self->task = task;
+    self->warnings = g_ptr_array_new_with_free_func(g_free);
+    self->statements = g_ptr_array_new_with_free_func(statement_free);
+    self->quarantined = g_ptr_array_new_with_free_func((GDestroyNotify)dv_file_free);
+    return self;
+}
+
+void
+dv_report_free(DvReport *self)
+{
+    if (!self)
+        return;
+    g_free(self->error);
+    g_ptr_array_unref(self->warnings);
+    g_ptr_array_unref(self->statements);
+    g_ptr_array_unref(self->quarantined);
+    dv_rejects_free(self->rejects);
+    g_free(self);
+}
+
+const char *
+dv_status_name(DvStatus status)
+{
+    static const char *const names[] = {[DV_STATUS_NOT_RUN] = "not_run", [DV_STATUS_OK] = "ok", [DV_STATUS_FAILED] = "failed"};
+
+    return names[status];
+}

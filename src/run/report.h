@@ -1,0 +1,58 @@
+/* What became of one load. */
+#pragma once
+#include "plan/graph.h"
+#include "run/rejects.h"
+
+typedef enum { DV_STATUS_NOT_RUN, DV_STATUS_OK, DV_STATUS_FAILED } DvStatus;
+
+typedef struct {
+    gint64 read;
+    gint64 inserted;
+    gint64 updated;
+    gint64 unchanged;
+    gint64 rejected;
+    gint64 skipped;
+    gint64 deleted;
+} DvCounts;
+
+/* The names of the counts, in their order. */
+extern const char *const dv_count_names[sizeof(DvCounts) / sizeof(gint64)];
+gint64 dv_counts_get(const DvCounts *self, guint index);
+void dv_counts_add(DvCounts *self, const DvCounts *more);
+
+typedef struct {
+    char *step;
+    gboolean in_engine;
+    char *sql;
+    gint64 rows;
+    double seconds;
+} DvStatement;
+
+/* Other threads may read these, atomically, while the load runs. */
+typedef struct {
+    gint64 began; /* Monotonic time; 0 unless it is running. */
+    gint64 rows;
+    gint64 expected_rows;
+    const char *step; /* Interned. */
+} DvProgress;
+
+typedef struct {
+    const DvTask *task;
+    DvStatus status;
+    DvCounts counts; /* Of what was committed, and the rows that a failed attempt read and rejected. */
+    gint64 files;
+    gint64 placeholders;
+    double seconds;
+    char *error;            /* (nullable) */
+    GPtrArray *warnings;    /* char * */
+    GPtrArray *statements;  /* DvStatement */
+    GPtrArray *quarantined; /* DvFile */
+    DvRejects *rejects;     /* (nullable): those that no target keeps. */
+    DvProgress progress;
+} DvReport;
+
+DvReport *dv_report_new(const DvTask *task);
+void dv_report_free(DvReport *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DvReport, dv_report_free)
+
+const char *dv_status_name(DvStatus status);
