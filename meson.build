@@ -27,4 +27,6 @@ xxhash = dependency('libxxhash')
 
 subdir('modules')
 subdir('src')
+subdir('examples')
+davit = executable('davit', cli_sources, starter_files, dependencies: run)
 subdir('tests')

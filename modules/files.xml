@@ -2,6 +2,22 @@
 <!-- Every file below modules/, one a line. They are used in place, so none is compressed. -->
 <gresources>
   <gresource prefix="/davit/modules">
-    <!-- <file>dialects/example.yml</file> -->
+    <file>api.js</file>
+    <file>append.yml</file>
+    <file>dialects/duckdb.yml</file>
+    <file>dialects/postgresql.yml</file>
+    <file>dialects/standard.yml</file>
+    <file>merge.yml</file>
+    <file>path.js</file>
+    <file>replace.yml</file>
+    <file>rows.js</file>
+    <file>scd2.yml</file>
+    <file>shared/finish.yml</file>
+    <file>shared/judge.yml</file>
+    <file>shared/prepare.yml</file>
+    <file>shared/send.yml</file>
+    <file>shared/write.yml</file>
+    <file>steps.js</file>
+    <file>templates.js</file>
   </gresource>
 </gresources>

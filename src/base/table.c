@@ -30,6 +30,29 @@ dv_columns_add(GPtrArray *columns, const char *name, const DvType *type)
 }
 
 DvColumn *
+dv_columns_add_copy(GPtrArray *columns, const DvColumn *column)
+{
+    DvColumn *copy = g_memdup2(column, sizeof *column);
+
+    copy->name = g_strdup(column->name);
+    copy->sequence = g_strdup(column->sequence);
+    g_ptr_array_add(columns, copy);
+    return copy;
+}
+
+char *
+dv_columns_sql_names(const GPtrArray *columns)
+{
+    GString *names = g_string_new(NULL);
+
+    for (guint i = 0; i < columns->len; i++) {
+        g_autofree char *name = dv_quote_name(((const DvColumn *)columns->pdata[i])->name);
+        g_string_append_printf(names, "%s%s", i ? ", " : "", name);
+    }
+    return g_string_free(names, FALSE);
+}
+
+DvColumn *
 dv_columns_find(const GPtrArray *columns, const char *name)
 {
     for (guint i = 0; i < columns->len; i++) {
@@ -79,6 +102,14 @@ dv_table_free(DvTable *self)
     g_ptr_array_unref(self->columns);
     g_ptr_array_unref(self->constraints);
     g_free(self);
+}
+
+char *
+dv_table_sql_schema(const DvTable *self)
+{
+    g_autofree char *name = dv_quote_name(self->name);
+
+    return g_strndup(self->sql_name, strlen(self->sql_name) - strlen(name) - 1);
 }
 
 DvConstraint *

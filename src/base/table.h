@@ -20,6 +20,11 @@ GPtrArray *dv_columns_new(void);
 /* Returns: (transfer none): the new last column. */
 DvColumn *dv_columns_add(GPtrArray *columns, const char *name, const DvType *type);
 
+DvColumn *dv_columns_add_copy(GPtrArray *columns, const DvColumn *column);
+
+/* Returns: (transfer full): their quoted names, with commas between. */
+char *dv_columns_sql_names(const GPtrArray *columns);
+
 /* Returns: (transfer none): the column of exactly that name, or else the first that differs only in letter case, or
  * else NULL. */
 DvColumn *dv_columns_find(const GPtrArray *columns, const char *name);
@@ -51,6 +56,9 @@ typedef struct {
 DvTable *dv_table_new(void);
 void dv_table_free(DvTable *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DvTable, dv_table_free)
+
+/* Returns: (transfer full): the table's quoted name, less its last part. */
+char *dv_table_sql_schema(const DvTable *self);
 
 /* Returns: (transfer none): the new last constraint. */
 DvConstraint *dv_table_add_constraint(DvTable *self, DvConstraintKind kind, const char *name);

@@ -1,0 +1,11 @@
+cli_sources = files(
+  'call.c',
+  'command-init.c',
+  'command-plan.c',
+  'command-rejects.c',
+  'command-rows.c',
+  'command-run.c',
+  'main.c',
+  'printer.c',
+  'terminal.c',
+)

@@ -1,7 +1,14 @@
+engine_needs = [drivers]
 engine = declare_dependency(
   link_with: static_library('engine', files(
-    'values.c',
+    'engine.c',
+    'input-function.c',
+    'row-functions.c',
+    'spool.c',
+    'text-rows.c',
     'values-exact.c',
     'values-hash.c',
-  ), dependencies: base),
-  dependencies: base)
+    'values.c',
+    'workspace.c',
+  ), dependencies: engine_needs),
+  dependencies: engine_needs)

@@ -64,6 +64,12 @@ dv_workspace_set_input(DvWorkspace *self, const char *key, const DvInput *input)
     g_hash_table_insert(self->inputs, g_ascii_strdown(key, -1), g_memdup2(input, sizeof *input));
 }
 
+void
+dv_workspace_clear_inputs(DvWorkspace *self)
+{
+    g_hash_table_remove_all(self->inputs);
+}
+
 gboolean
 dv_workspace_keep_order(DvWorkspace *self, gboolean keep, GError **error)
 {

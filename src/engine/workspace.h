@@ -48,6 +48,8 @@ duckdb_connection dv_workspace_connection(const DvWorkspace *self);
 /* What @input points to stays valid for as long as SQL may name @key. It replaces an input of that key. */
 void dv_workspace_set_input(DvWorkspace *self, const char *key, const DvInput *input);
 
+void dv_workspace_clear_inputs(DvWorkspace *self);
+
 /* Whether results keep the order of their inputs, at the price of reading each on one thread. At first they do not. */
 gboolean dv_workspace_keep_order(DvWorkspace *self, gboolean keep, GError **error);
 

@@ -10,6 +10,17 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(XXH3_state_t, XXH3_freeState)
 
+DvFile *
+dv_file_copy(const DvFile *self)
+{
+    DvFile *copy = g_memdup2(self, sizeof *self);
+    char **texts[] = {&copy->name, &copy->path, &copy->fingerprint, &copy->url, &copy->remote_path};
+
+    for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
+        *texts[i] = g_strdup(*texts[i]);
+    return copy;
+}
+
 void
 dv_file_free(DvFile *self)
 {

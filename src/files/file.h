@@ -19,6 +19,7 @@ typedef struct {
     char *remote_path; /* On its host. */
 } DvFile;
 
+DvFile *dv_file_copy(const DvFile *self);
 void dv_file_free(DvFile *self); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DvFile, dv_file_free)
 

@@ -179,9 +179,7 @@ target_json(const DvFacts *facts, const DvPairing *pairing)
         return json;
     }
 
-    /* The table's full name, less its own. */
-    g_autofree char *name = dv_quote_name(table->name);
-    g_autofree char *schema = g_strndup(table->sql_name, strlen(table->sql_name) - strlen(name) - 1);
+    g_autofree char *schema = dv_table_sql_schema(table);
     json_object_update_new(json, json_pack("{ss ss ss ss sb sb sb sb}", "sql", table->sql_name, "name", table->name, "schema",
                                            schema, "work_schema", facts->work_schema ? facts->work_schema : schema, "exists",
                                            table->exists, "schema_exists", table->schema_exists, "empty",

@@ -55,13 +55,10 @@ static char *
 source_cte(const DvRelation *relation, const GPtrArray *hidden)
 {
     g_autofree char *name = dv_quote_name(relation->origin->name);
+    g_autofree char *columns = dv_columns_sql_names(relation->columns);
     GString *sql = g_string_new(name);
 
-    g_string_append(sql, " as not materialized (select ");
-    for (guint i = 0; i < relation->columns->len; i++) {
-        g_autofree char *column = dv_quote_name(((const DvColumn *)relation->columns->pdata[i])->name);
-        g_string_append_printf(sql, "%s%s", i ? ", " : "", column);
-    }
+    g_string_append_printf(sql, " as not materialized (select %s", columns);
     for (guint i = 0; hidden && i < hidden->len; i++)
         g_string_append_printf(sql, ", %s", (const char *)hidden->pdata[i]);
     g_string_append_printf(sql, " from %s)", relation->sql);

@@ -336,22 +336,6 @@ check_periods(const Pairer *self, GError **error)
     return self->pairing->pairs->len || dv_fail(error, DV_ERROR_DATA, "the input has no column that the target takes");
 }
 
-static void
-copy_stored_columns(const Pairer *self)
-{
-    const GPtrArray *stored = self->facts->target->columns;
-
-    for (guint i = 0; i < stored->len; i++) {
-        const DvColumn *column = stored->pdata[i];
-        DvColumn *copy = dv_columns_add(self->pairing->table, column->name, column->type);
-        char *name = copy->name;
-
-        *copy = *column;
-        copy->name = name;
-        copy->sequence = g_strdup(column->sequence);
-    }
-}
-
 DvPairing *
 dv_pairing_new(const DvFacts *facts, GError **error)
 {
@@ -364,8 +348,8 @@ dv_pairing_new(const DvFacts *facts, GError **error)
     self->added = g_ptr_array_new();
     self->widened = g_ptr_array_new();
     self->pairs = g_array_new(FALSE, FALSE, sizeof(DvColumnPair));
-    if (pairer.exists)
-        copy_stored_columns(&pairer);
+    for (guint i = 0; pairer.exists && i < facts->target->columns->len; i++)
+        dv_columns_add_copy(self->table, facts->target->columns->pdata[i]);
     if (!gather_row(&pairer, error) || !check_names(&pairer, error) || !add_surrogate(&pairer, error))
         return NULL;
 

@@ -81,7 +81,7 @@ dv_load_connect(DvLoad *self, const DvConnection *connection, gboolean writes, G
         .workers = run->options.jobs,
         .notify = notify,
         .notify_data = self,
-        .access = writes ? DV_ACCESS_WRITE : self->only_plans ? DV_ACCESS_LOOK : DV_ACCESS_READ,
+        .access = writes ? DV_ACCESS_WRITE : self->only_plans ? DV_ACCESS_PLAN : DV_ACCESS_READ,
     };
 
     return endpoint ? dv_session_open(endpoint, &context, error) : NULL;

@@ -98,9 +98,13 @@ set_up(const DvLog *self, GError **error)
     int version = 0;
 
     sqlite3_busy_timeout(self->database, BUSY_MILLISECONDS);
-    /* Losing the last entries to a power cut is better than waiting for the disk several times a load. */
-    if (!run_script(self, "pragma synchronous = off", error) || !read_version(self, &version, error))
+    /* With a write-ahead log that is left in place, no run waits for the disk, and a power cut only loses entries. */
+    sqlite3_db_config(self->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    if (!run_script(self, "pragma synchronous = normal; pragma wal_autocheckpoint = 200", error) || !read_version(self, &version, error))
         return FALSE;
+    /* This fails only if another process is doing the same. */
+    if (!version)
+        run_script(self, "pragma journal_mode = wal", NULL);
     if (!version && (!run_script(self, "begin immediate", error) || !read_version(self, &version, error) ||
                      (!version && !run_script(self, tables, error)) || !run_script(self, "commit", error)))
         return FALSE;
@@ -139,19 +143,19 @@ dv_log_close(DvLog *self)
 }
 
 gint64
-dv_log_begin_run(DvLog *self, const char *command, GDateTime *at, GError **error)
+dv_log_begin_run(DvLog *self, GDateTime *at, GError **error)
 {
     g_autofree char *time = dv_time_text(at);
-    sqlite3_stmt *insert = prepare(self, error, "insert into runs (command, load_time, user, began, status) values (?, ?, ?, " NOW ", 'running')",
-                                   "stt", command, time, g_get_user_name());
+    sqlite3_stmt *insert = prepare(self, error, "insert into runs (load_time, user, began, status) values (?, ?, " NOW ", 'running')",
+                                   "tt", time, g_get_user_name());
 
     return run_take(self, insert, error) ? sqlite3_last_insert_rowid(self->database) : 0;
 }
 
 gboolean
-dv_log_end_run(DvLog *self, gint64 run, DvStatus status, const char *problem, GError **error)
+dv_log_end_run(DvLog *self, gint64 run, const char *command, DvStatus status, const char *problem, GError **error)
 {
-    return run_take(self, prepare(self, error, "update runs set ended = " NOW ", status = ?, error = ? where id = ?", "tsi",
+    return run_take(self, prepare(self, error, "update runs set ended = " NOW ", command = ?, status = ?, error = ? where id = ?", "stsi", command,
                                   dv_status_name(status), problem, run), error);
 }
 

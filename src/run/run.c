@@ -1,11 +1,13 @@
 #include "run/private.h"
 
 #include <signal.h>
+#include <unistd.h>
 
 static char *
 scratch_parent(const DvRun *self)
 {
-    if (self->options.keeps_state)
+    /* The system's folder may be small or in memory, but a project may be one that this user can only read. */
+    if (self->options.keeps_state && access(self->project->root, W_OK) == 0)
         return g_build_filename(self->project->root, ".davit", "tmp", NULL);
     return g_strdup(g_get_tmp_dir());
 }

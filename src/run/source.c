@@ -61,7 +61,7 @@ open_scan(gpointer data, const int *wanted, guint count, GError **error)
 {
     DvReading *self = data;
     DvReadFiles request = read_request(self);
-    g_autofree int *columns = g_memdup2(wanted, (count + 1) * sizeof(int));
+    g_autofree int *columns = g_memdup2(wanted, count * sizeof(int));
 
     for (guint i = 0; i < count; i++) {
         const char *name = ((const DvColumn *)self->engine_columns->pdata[wanted[i]])->name;

@@ -1,4 +1,5 @@
 /* The commands that look at the state which a target keeps: its rejects and its ledger. */
+#include "run/log.h"
 #include "run/private.h"
 
 #include <fnmatch.h>
@@ -38,8 +39,8 @@ pass_reject(gpointer data, G_GNUC_UNUSED guint count, G_GNUC_UNUSED const char *
     return taker->func(taker->data, values[0], values[1] ? g_ascii_strtoll(values[1], NULL, 10) : 0, &reject, error);
 }
 
-gboolean
-dv_run_stored_rejects(DvRun *self, const DvTask *task, gboolean all, DvRejectFunc on_reject, gpointer data, GError **error)
+static gboolean
+stored_rejects(DvRun *self, const DvTask *task, gboolean all, DvRejectFunc on_reject, gpointer data, GError **error)
 {
     g_autoptr(DvReport) report = dv_report_new(task);
     g_autoptr(DvLoad) load = open_state(self, report, FALSE, error);
@@ -51,6 +52,20 @@ dv_run_stored_rejects(DvRun *self, const DvTask *task, gboolean all, DvRejectFun
     g_autofree char *rest = g_strdup_printf("and (%s or run_key = %s) order by file, line", all ? "true" : "false", run_key);
     return dv_state_select(load->state, "file, line, rule, column_name, reason, record, row_values", "davit_rejects", rest,
                            pass_reject, &(RejectTaker){on_reject, data}, error);
+}
+
+gboolean
+dv_run_rejects(DvRun *self, const DvTask *task, gboolean all, DvRejectFunc on_reject, gpointer data, GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(DvLog) log = dv_log_open(self->project->root, FALSE, &problem);
+    gboolean in_log = FALSE;
+
+    if (problem)
+        self->options.notify(self->options.notify_data, NULL, problem->message);
+    if (log && !dv_log_last_rejects(log, task->mapping->name, self->project->context, &in_log, on_reject, data, error))
+        return FALSE;
+    return task->mapping->to_file || (in_log && !all) || stored_rejects(self, task, all, on_reject, data, error);
 }
 
 static gboolean

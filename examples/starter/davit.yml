@@ -1,0 +1,4 @@
+name: starter
+connections:
+  # Or a server: postgresql://etl@localhost/warehouse
+  warehouse: duckdb:warehouse.duckdb

@@ -1,0 +1,116 @@
+/* From the options to a project at work. */
+#include "base/format.h"
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#define MEGABYTE ((gint64)1000 * 1000)
+#define LEAST_MEMORY (64 * MEGABYTE)
+#define MOST_JOBS 1024
+
+static gboolean
+read_memory(const char *text, gint64 *bytes, GError **error)
+{
+    static const char units[] = "KMGT";
+    char *end = NULL;
+    double amount = g_ascii_strtod(text, &end);
+
+    end += *end == ' ';
+    const char *unit = *end ? strchr(units, g_ascii_toupper(*end)) : NULL;
+    gboolean binary = unit && g_ascii_strcasecmp(end + 1, "iB") == 0;
+    if (!unit || !(binary || !end[1] || g_ascii_strcasecmp(end + 1, "B") == 0))
+        return dv_fail(error, DV_ERROR_USAGE, "--memory %s is no size; write it as 512MB or 4GB", text);
+    for (const char *step = units; step <= unit; step++)
+        amount *= binary ? 1024 : 1000;
+    if (!(amount >= (double)LEAST_MEMORY && amount < (double)G_MAXINT64))
+        return dv_fail(error, DV_ERROR_USAGE, "--memory %s is out of range; the least is 64MB", text);
+    *bytes = (gint64)amount;
+    return TRUE;
+}
+
+static GDateTime *
+read_time(const char *text, GError **error)
+{
+    const DvSpelling plain = {0};
+    const DvType *type = dv_type_of(DV_TYPE_TIMESTAMPTZ);
+    gint64 microseconds = 0;
+
+    if (dv_parse(&plain, text, strlen(text), &(DvVector){type, NULL, &microseconds}, 0) == DV_PARSE_OK) {
+        g_autoptr(GDateTime) second = g_date_time_new_from_unix_utc(microseconds / G_USEC_PER_SEC);
+        GDateTime *time = second ? g_date_time_add(second, microseconds % G_USEC_PER_SEC) : NULL;
+        if (time && g_date_time_get_year(time) >= 1000)
+            return time;
+        g_clear_pointer(&time, g_date_time_unref);
+    }
+    dv_fail(error, DV_ERROR_USAGE, "--at %s is no time; write it as 2027-01-31, or \"2027-01-31 02:30:00+01:00\"", text);
+    return NULL;
+}
+
+static void
+notify(G_GNUC_UNUSED gpointer data, const char *mapping, const char *message)
+{
+    dv_say("%s: %s", mapping ? mapping : "davit", message);
+}
+
+gboolean
+dv_call_read_options(DvCall *self, GError **error)
+{
+    self->options = (DvRunOptions){.jobs = (guint)self->jobs, .full = self->full, .keeps_state = TRUE,
+                                   .cancellable = self->cancellable, .notify = notify};
+    if (self->jobs < 1 || self->jobs > MOST_JOBS)
+        return dv_fail(error, DV_ERROR_USAGE, "--jobs must be from 1 to %d", MOST_JOBS);
+    if (self->limit < 0)
+        return dv_fail(error, DV_ERROR_USAGE, "--limit must not be negative");
+    if (self->folder && chdir(self->folder) != 0)
+        return dv_fail(error, DV_ERROR_USAGE, "cannot go to the folder %s: %s", self->folder, g_strerror(errno));
+    self->options.at = self->at ? read_time(self->at, error) : g_date_time_new_now_utc();
+    return self->options.at && read_memory(self->memory ? self->memory : "2GB", &self->options.memory, error);
+}
+
+gboolean
+dv_call_find_root(DvCall *self, GError **error)
+{
+    g_autofree char *folder = g_get_current_dir();
+
+    if (!self->root)
+        self->root = dv_project_find_root(folder, error);
+    return self->root != NULL;
+}
+
+gboolean
+dv_call_open(DvCall *self, GError **error)
+{
+    DvProjectOptions options = {self->context, (const char *const *)self->assignments, self->run_id, self->options.at};
+
+    if (!self->project && dv_call_find_root(self, error))
+        self->project = dv_project_load(self->root, &options, error);
+    self->run = self->project ? dv_run_new(self->project, &self->options, error) : NULL;
+    return self->run != NULL;
+}
+
+GPtrArray *
+dv_call_select(DvCall *self, GError **error)
+{
+    return dv_call_open(self, error) ? dv_graph_select(dv_run_graph(self->run), (const char *const *)self->arguments, error) : NULL;
+}
+
+const DvTask *
+dv_call_task(DvCall *self, GError **error)
+{
+    return dv_call_open(self, error) ? dv_graph_task(dv_run_graph(self->run), self->arguments[0], error) : NULL;
+}
+
+void
+dv_call_clear(DvCall *self)
+{
+    char *texts[] = {self->command_line, self->folder, self->context, self->at, self->memory, self->load, self->key, self->forget, self->root};
+
+    dv_run_free(self->run);
+    g_clear_pointer(&self->project, dv_project_free);
+    g_clear_pointer(&self->options.at, g_date_time_unref);
+    g_strfreev(self->arguments);
+    g_strfreev(self->assignments);
+    for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+}

@@ -1,0 +1,111 @@
+/* rejects: the rows themselves, their summary, or on a terminal both. */
+#include "cli/cli.h"
+
+#include <unistd.h>
+
+typedef struct {
+    char *rule;
+    char *column;
+    char *example;
+    gint64 rows;
+} Kind;
+
+typedef struct {
+    const DvRowOutput *rows; /* (nullable) */
+    GPtrArray *kinds;
+} Listing;
+
+static void
+kind_free(gpointer data)
+{
+    Kind *kind = data;
+
+    g_free(kind->rule);
+    g_free(kind->column);
+    g_free(kind->example);
+    g_free(kind);
+}
+
+static void
+count_kind(GPtrArray *kinds, const DvReject *reject)
+{
+    for (guint i = 0; i < kinds->len; i++) {
+        Kind *kind = kinds->pdata[i];
+        if (g_strcmp0(kind->rule, reject->rule) == 0 && g_strcmp0(kind->column, reject->column) == 0) {
+            kind->rows++;
+            return;
+        }
+    }
+    g_ptr_array_add(kinds, g_memdup2(&(Kind){g_strdup(reject->rule), g_strdup(reject->column), g_strdup(reject->reason), 1}, sizeof(Kind)));
+}
+
+static gboolean
+take_reject(gpointer data, const char *file, gint64 line, const DvReject *reject, GError **error)
+{
+    const Listing *self = data;
+    g_autofree char *number = file ? g_strdup_printf("%" G_GINT64_FORMAT, line) : NULL;
+    const char *const values[] = {file, number, reject->column, reject->rule, reject->reason, reject->record ? reject->record : reject->values};
+
+    count_kind(self->kinds, reject);
+    return !self->rows || self->rows->row(self->rows->data, values, error);
+}
+
+static void
+start(const DvRowOutput *output, const char *const *names, const char *number)
+{
+    g_autoptr(GPtrArray) columns = dv_columns_new();
+
+    for (; *names; names++)
+        dv_columns_add(columns, *names, dv_type_of(g_str_equal(*names, number) ? DV_TYPE_BIGINT : DV_TYPE_TEXT));
+    output->start(output->data, columns);
+}
+
+static int
+compare_counts(gconstpointer one, gconstpointer other)
+{
+    gint64 first = (*(Kind *const *)one)->rows;
+    gint64 second = (*(Kind *const *)other)->rows;
+
+    return (first < second) - (first > second);
+}
+
+static gboolean
+print_summary(const DvRowOutput *output, GPtrArray *kinds, GError **error)
+{
+    start(output, (const char *[]){"rule", "column", "rows", "example", NULL}, "rows");
+    g_ptr_array_sort(kinds, compare_counts);
+    for (guint i = 0; i < kinds->len; i++) {
+        const Kind *kind = kinds->pdata[i];
+        g_autofree char *rows = g_strdup_printf("%" G_GINT64_FORMAT, kind->rows);
+        if (!output->row(output->data, (const char *[]){kind->rule, kind->column, rows, kind->example}, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean
+list_rejects(DvCall *call, const DvRowOutput *output, GError **error)
+{
+    const DvTask *task = dv_call_task(call, error);
+    g_autoptr(GPtrArray) kinds = g_ptr_array_new_with_free_func(kind_free);
+    Listing listing = {call->summary ? NULL : output, kinds};
+
+    if (!task)
+        return FALSE;
+    if (listing.rows)
+        start(output, (const char *[]){"file", "line", "column", "rule", "reason", "row", NULL}, "line");
+    if (!dv_run_rejects(call->run, task, call->all, take_reject, &listing, error))
+        return FALSE;
+
+    gboolean adds_summary = kinds->len && !call->json && isatty(STDOUT_FILENO);
+    return !(call->summary || adds_summary) || print_summary(output, kinds, error);
+}
+
+DvExit
+dv_command_rejects(DvCall *call, GError **error)
+{
+    DvPrinter *printer = dv_printer_new(call->json, TRUE);
+    DvRowOutput output = dv_printer_output(printer);
+
+    return dv_printer_finish_take(printer, list_rejects(call, &output, error));
+}
