@@ -32,7 +32,8 @@ fragments:
   work_table(table, definitions): create temp table <%= table %> (<%= definitions %>) on commit drop
   work_query(table): create temp table <%= table %> on commit drop as
   # Nothing analyses a temporary table by itself.
-  analyze(table, list): analyze <%= table %><%= list.length ? " (" + names(list) + ")" : "" %>
+  analyze(table, list): |-
+    analyze <%= table %><%= list.length ? " (" + names(list) + ")" : "" %>
   # The default cost is that of a spinning disk, and has the planner read a whole table to find a hundredth of it.
   tune(): set local random_page_cost = 1.1
   as_text(value): cast(<%= value %> as text) collate "C"

@@ -47,8 +47,10 @@ steps:
       where not exists (select 1 from <%= target %> t where <%= isUnknownMember("t") %>)
 
   - name: Move the sequence of <%= item.name %> past the loaded values
-    for_each: columns.inserted.concat(surrogate && !surrogate.drawn_from ? surrogate : []).filter(function (c) { return c.sequence; })
-    sql: <%= dialect.advance_sequence(item, direct || item === surrogate ? target : flow) %>
+    for_each: |-
+      columns.inserted.concat(surrogate && !surrogate.drawn_from ? surrogate : []).filter(function (c) { return c.sequence; })
+    sql: |-
+      <%= dialect.advance_sequence(item, direct || item === surrogate ? target : flow) %>
 
   - name: After the load
     for_each: load.after

@@ -15,7 +15,8 @@ steps:
     when: path.filter && !target.empty
     if_any: surplus rows
     on: engine
-    fail: the table has more than one <%= history ? "current " : "" %>row for {}
+    fail: |-
+      the table has more than one <%= history ? "current " : "" %>row for {}
     sql: select <%= shown(columns.key) %> from <%= storedKeys() %> group by <%= names(columns.key) %> having count(*) > 1 limit 1
 
   - name: Find keys that rows share

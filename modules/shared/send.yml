@@ -18,7 +18,8 @@ steps:
     when: path.texts.length
     on: engine
     into: textsTable()
-    sql: select s.rowid, <%= names(path.texts, "s") %> from <%= keptRows(false) %><%= path.slim ? " where not s._davit_same" : "" %>
+    sql: |-
+      select s.rowid, <%= names(path.texts, "s") %> from <%= keptRows(false) %><%= path.slim ? " where not s._davit_same" : "" %>
 
   - name: Refuse texts that are no <%= item.type.name %>
     for_each: path.texts

@@ -43,7 +43,8 @@ read_time(const char *text, GError **error)
             return time;
         g_clear_pointer(&time, g_date_time_unref);
     }
-    dv_fail(error, DV_ERROR_USAGE, "--at %s is no time; write it as 2027-01-31, or \"2027-01-31 02:30:00+01:00\"", text);
+    dv_fail(error, DV_ERROR_USAGE, "--at %s is no time; write it as 2027-01-31, or \"2027-01-31 02:30:00+01:00\"",
+            text);
     return NULL;
 }
 
@@ -56,8 +57,11 @@ notify(G_GNUC_UNUSED gpointer data, const char *mapping, const char *message)
 gboolean
 dv_call_read_options(DvCall *self, GError **error)
 {
-    self->options = (DvRunOptions){.jobs = (guint)self->jobs, .full = self->full, .keeps_state = TRUE,
-                                   .cancellable = self->cancellable, .notify = notify};
+    self->options = (DvRunOptions){.jobs = (guint)self->jobs,
+                                   .full = self->full,
+                                   .keeps_state = TRUE,
+                                   .cancellable = self->cancellable,
+                                   .notify = notify};
     if (self->jobs < 1 || self->jobs > MOST_JOBS)
         return dv_fail(error, DV_ERROR_USAGE, "--jobs must be from 1 to %d", MOST_JOBS);
     if (self->limit < 0)
@@ -92,7 +96,9 @@ dv_call_open(DvCall *self, GError **error)
 GPtrArray *
 dv_call_select(DvCall *self, GError **error)
 {
-    return dv_call_open(self, error) ? dv_graph_select(dv_run_graph(self->run), (const char *const *)self->arguments, error) : NULL;
+    return dv_call_open(self, error)
+               ? dv_graph_select(dv_run_graph(self->run), (const char *const *)self->arguments, error)
+               : NULL;
 }
 
 const DvTask *
@@ -104,7 +110,8 @@ dv_call_task(DvCall *self, GError **error)
 void
 dv_call_clear(DvCall *self)
 {
-    char *texts[] = {self->command_line, self->folder, self->context, self->at, self->memory, self->load, self->key, self->forget, self->root};
+    char *texts[] = {self->command_line, self->folder, self->context, self->at,  self->memory,
+                     self->load,         self->key,    self->forget,  self->root};
 
     dv_run_free(self->run);
     g_clear_pointer(&self->project, dv_project_free);

@@ -63,7 +63,8 @@ GPtrArray *dv_call_select(DvCall *self, GError **error);
 const DvTask *dv_call_task(DvCall *self, GError **error);
 void dv_call_clear(DvCall *self);
 
-/* Prints a line, without secrets, to standard error, above the progress line if there is one. Any thread may call it. */
+/* Prints a line, without secrets, to standard error, above the progress line if there is one. Any thread may call it.
+ */
 void dv_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* Prints a line of results to standard output, likewise. */
@@ -84,5 +85,6 @@ typedef struct DvPrinter DvPrinter;
 DvPrinter *dv_printer_new(gboolean json, gboolean for_people);
 DvRowOutput dv_printer_output(DvPrinter *self);
 
-/* Ends the output; without @ok, a JSON list is left open, so that nobody takes it for whole. Returns: the exit status. */
+/* Ends the output; without @ok, a JSON list is left open, so that nobody takes it for whole. Returns: the exit status.
+ */
 DvExit dv_printer_finish_take(DvPrinter *self, gboolean ok);

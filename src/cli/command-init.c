@@ -33,7 +33,8 @@ write_file(const char *folder, const char *name, GError **error)
         return TRUE;
     if (g_mkdir_with_parents(parent, 0777) != 0)
         return dv_fail(error, DV_ERROR_USAGE, "cannot make the folder %s: %s", parent, g_strerror(errno));
-    return g_file_set_contents_full(path, g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes), G_FILE_SET_CONTENTS_NONE, 0666, error);
+    return g_file_set_contents_full(path, g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes),
+                                    G_FILE_SET_CONTENTS_NONE, 0666, error);
 }
 
 /* A repository may well have a .gitignore already, which is left as it is. */
@@ -65,6 +66,8 @@ dv_command_init(DvCall *call, GError **error)
     if (call->json)
         dv_print_json_take(json_pack("{ss}", "folder", folder));
     else
-        dv_print("Wrote a project to %s. In that folder, try:\n\n  davit run\n  davit sql warehouse 'select * from dim_customer'", folder);
+        dv_print("Wrote a project to %s. In that folder, try:\n\n  davit run\n  davit sql warehouse 'select * from "
+                 "dim_customer'",
+                 folder);
     return DV_EXIT_DONE;
 }

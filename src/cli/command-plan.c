@@ -17,7 +17,8 @@ heading(const DvStep *step)
     if (step->action == DV_ACTION_WRITE || step->action == DV_ACTION_HAND_OVER)
         g_string_append_printf(text, ", into %s", step->into);
     if (step->if_any)
-        g_string_append_printf(text, ", if there are %s", g_str_equal(step->if_any, "rejected") ? "rejects" : step->if_any);
+        g_string_append_printf(text, ", if there are %s",
+                               g_str_equal(step->if_any, "rejected") ? "rejects" : step->if_any);
     return g_string_free(g_string_append_c(text, ']'), FALSE);
 }
 
@@ -31,11 +32,12 @@ plan_json(const DvTask *task, const DvPlan *plan, const GError *problem)
         const DvStep *step = &g_array_index(plan->steps, DvStep, i);
         g_autofree char *sql = step->sql ? dv_redact(step->sql) : NULL;
         g_autofree char *into = step->into ? dv_redact(step->into) : NULL;
-        json_array_append_new(steps, json_pack("{ss ss ss? ss* ss*}", "name", step->name, "on", step->in_engine || !sql ? "engine" : "target",
-                                               "sql", sql, "into", into, "if_any", step->if_any));
+        json_array_append_new(steps, json_pack("{ss ss ss? ss* ss*}", "name", step->name, "on",
+                                               step->in_engine || !sql ? "engine" : "target", "sql", sql, "into", into,
+                                               "if_any", step->if_any));
     }
-    return json_pack("{ss ss ss ss? so ss*}", "name", task->mapping->name, "load", task->mapping->module->name, "route", "stream", "path",
-                     plan ? plan->summary : NULL, "steps", steps, "error", message);
+    return json_pack("{ss ss ss ss? so ss*}", "name", task->mapping->name, "load", task->mapping->module->name, "route",
+                     "stream", "path", plan ? plan->summary : NULL, "steps", steps, "error", message);
 }
 
 static void
@@ -52,7 +54,8 @@ on_plan(gpointer data, const DvTask *task, const DvPlan *plan, const GError *pro
         return;
 
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "-- ==== %s: %s, route stream: %s\n", task->mapping->name, task->mapping->module->name, plan->summary);
+    g_string_printf(text, "-- ==== %s: %s, route stream: %s\n", task->mapping->name, task->mapping->module->name,
+                    plan->summary);
     for (guint i = 0; i < plan->steps->len; i++) {
         const DvStep *step = &g_array_index(plan->steps, DvStep, i);
         g_autofree char *title = heading(step);
@@ -68,7 +71,8 @@ dv_command_plan(DvCall *call, GError **error)
     json_auto_t *mappings = call->json ? json_array() : NULL;
     Plans plans = {mappings};
 
-    if (!tasks || !dv_run_check(call->run, tasks, FALSE, error) || !dv_run_plan(call->run, tasks, on_plan, &plans, error))
+    if (!tasks || !dv_run_check(call->run, tasks, FALSE, error) ||
+        !dv_run_plan(call->run, tasks, on_plan, &plans, error))
         return DV_EXIT_MISTAKE;
     if (mappings)
         dv_print_json_take(json_pack("{sO}", "mappings", mappings));
@@ -81,8 +85,8 @@ show_failure(gpointer data, const char *file, gint64 line, const DvReject *rejec
     g_autofree char *text = dv_reject_describe(file, line, reject);
 
     if (data)
-        json_array_append_new(data, json_pack("{ss? ss? ss? ss?}", "column", reject->column, "rule", reject->rule, "reason", reject->reason,
-                                              "row", reject->values));
+        json_array_append_new(data, json_pack("{ss? ss? ss? ss?}", "column", reject->column, "rule", reject->rule,
+                                              "reason", reject->reason, "row", reject->values));
     else
         dv_print("  %s", text);
     return TRUE;
@@ -103,9 +107,10 @@ check_stored_rows(const DvCall *call, const DvTask *task, json_t *mappings)
     if (report->rejects)
         dv_rejects_each(report->rejects, mappings ? G_MAXINT64 : SHOWN_FAILURES, show_failure, failures, NULL);
     if (mappings)
-        json_array_append_new(mappings, json_pack("{ss ss sI sI sO ss*}", "name", task->mapping->name, "status", dv_status_name(report->status),
-                                                  "read", (json_int_t)report->counts.read, "rejected", (json_int_t)report->counts.rejected,
-                                                  "rejects", failures, "error", report->error));
+        json_array_append_new(
+            mappings, json_pack("{ss ss sI sI sO ss*}", "name", task->mapping->name, "status",
+                                dv_status_name(report->status), "read", (json_int_t)report->counts.read, "rejected",
+                                (json_int_t)report->counts.rejected, "rejects", failures, "error", report->error));
     return report->status == DV_STATUS_OK;
 }
 

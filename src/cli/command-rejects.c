@@ -36,7 +36,9 @@ count_kind(GPtrArray *kinds, const DvReject *reject)
             return;
         }
     }
-    g_ptr_array_add(kinds, g_memdup2(&(Kind){g_strdup(reject->rule), g_strdup(reject->column), g_strdup(reject->reason), 1}, sizeof(Kind)));
+    g_ptr_array_add(kinds,
+                    g_memdup2(&(Kind){g_strdup(reject->rule), g_strdup(reject->column), g_strdup(reject->reason), 1},
+                              sizeof(Kind)));
 }
 
 static gboolean
@@ -44,7 +46,8 @@ take_reject(gpointer data, const char *file, gint64 line, const DvReject *reject
 {
     const Listing *self = data;
     g_autofree char *number = file ? g_strdup_printf("%" G_GINT64_FORMAT, line) : NULL;
-    const char *const values[] = {file, number, reject->column, reject->rule, reject->reason, reject->record ? reject->record : reject->values};
+    const char *const values[] = {file,         number,         reject->column,
+                                  reject->rule, reject->reason, reject->record ? reject->record : reject->values};
 
     count_kind(self->kinds, reject);
     return !self->rows || self->rows->row(self->rows->data, values, error);

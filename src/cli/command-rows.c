@@ -18,8 +18,9 @@ dv_command_sql(DvCall *call, GError **error)
     DvPrinter *printer = dv_printer_new(call->json, FALSE);
     DvRowOutput output = dv_printer_output(printer);
 
-    return dv_printer_finish_take(printer, dv_call_open(call, error) &&
-                                               dv_run_sql(call->run, connection, call->arguments[connection != NULL], &output, error));
+    return dv_printer_finish_take(
+        printer, dv_call_open(call, error) &&
+                     dv_run_sql(call->run, connection, call->arguments[connection != NULL], &output, error));
 }
 
 static DvExit

@@ -27,7 +27,8 @@ append_count(GString *line, gint64 count, const char *what)
 static void
 print_report(const Audience *self, const DvReport *report)
 {
-    static const char *const words[] = {[DV_STATUS_NOT_RUN] = "not run", [DV_STATUS_OK] = "ok", [DV_STATUS_FAILED] = "FAILED"};
+    static const char *const words[] = {
+        [DV_STATUS_NOT_RUN] = "not run", [DV_STATUS_OK] = "ok", [DV_STATUS_FAILED] = "FAILED"};
     g_autoptr(GString) counts = g_string_new(NULL);
 
     for (guint i = 0; report->status == DV_STATUS_OK && i < G_N_ELEMENTS(dv_count_names); i++) {
@@ -38,7 +39,8 @@ print_report(const Audience *self, const DvReport *report)
         append_count(counts, report->placeholders, report->placeholders == 1 ? "placeholder" : "placeholders");
     if (report->status == DV_STATUS_OK)
         g_string_append_printf(counts, " in %.2f s", report->seconds);
-    dv_print("%-*s  %s%s%s", self->name_width, report->task->mapping->name, words[report->status], counts->len ? "  " : "", counts->str);
+    dv_print("%-*s  %s%s%s", self->name_width, report->task->mapping->name, words[report->status],
+             counts->len ? "  " : "", counts->str);
 }
 
 static void
@@ -60,7 +62,8 @@ on_end(gpointer data, DvReport *report)
 static json_t *
 report_json(const DvReport *report)
 {
-    json_t *json = json_pack("{ss ss ss}", "name", report->task->mapping->name, "status", dv_status_name(report->status), "route", "stream");
+    json_t *json = json_pack("{ss ss ss}", "name", report->task->mapping->name, "status",
+                             dv_status_name(report->status), "route", "stream");
     json_t *warnings = json_array();
 
     for (guint i = 0; i < G_N_ELEMENTS(dv_count_names); i++)
@@ -68,8 +71,9 @@ report_json(const DvReport *report)
     for (guint i = 0; i < report->warnings->len; i++)
         json_array_append_new(warnings, json_string(report->warnings->pdata[i]));
     json_object_update_new(json, json_pack("{sI sI sI sf so ss?}", "files", (json_int_t)report->files, "quarantined",
-                                           (json_int_t)report->quarantined->len, "placeholders", (json_int_t)report->placeholders,
-                                           "seconds", report->seconds, "warnings", warnings, "error", report->error));
+                                           (json_int_t)report->quarantined->len, "placeholders",
+                                           (json_int_t)report->placeholders, "seconds", report->seconds, "warnings",
+                                           warnings, "error", report->error));
     return json;
 }
 
@@ -95,7 +99,8 @@ run_tasks(Audience *self, const GPtrArray *tasks)
         status = report->status == DV_STATUS_OK ? status : DV_STATUS_FAILED;
     }
     if (self->call->json)
-        dv_print_json_take(json_pack("{sI ss sO}", "run", (json_int_t)self->call->run_id, "status", dv_status_name(status), "mappings", list));
+        dv_print_json_take(json_pack("{sI ss sO}", "run", (json_int_t)self->call->run_id, "status",
+                                     dv_status_name(status), "mappings", list));
     return status;
 }
 
@@ -113,10 +118,12 @@ dv_command_run(DvCall *call, GError **error)
         give_up_log(&audience, g_steal_pointer(&problem));
 
     g_autoptr(GPtrArray) tasks = dv_call_select(call, error);
-    DvStatus status = tasks && dv_run_check(call->run, tasks, FALSE, error) ? run_tasks(&audience, tasks) : DV_STATUS_FAILED;
+    DvStatus status =
+        tasks && dv_run_check(call->run, tasks, FALSE, error) ? run_tasks(&audience, tasks) : DV_STATUS_FAILED;
     if (tasks && !tasks->len)
         dv_say("warning: the project has no mappings");
-    if (audience.log && !dv_log_end_run(audience.log, call->run_id, call->command_line, status, *error ? (*error)->message : NULL, &problem))
+    if (audience.log && !dv_log_end_run(audience.log, call->run_id, call->command_line, status,
+                                        *error ? (*error)->message : NULL, &problem))
         give_up_log(&audience, problem);
     dv_log_close(audience.log);
     return status == DV_STATUS_OK ? DV_EXIT_DONE : DV_EXIT_FAILED;
@@ -131,7 +138,8 @@ dv_command_copy(DvCall *call, GError **error)
     for (GStrv name = key; name && *name; name++)
         g_strstrip(*name);
     call->options.keeps_state = FALSE;
-    call->project = dv_project_for_copy(folder, call->arguments[0], call->arguments[1], call->load, (const char *const *)key, error);
+    call->project = dv_project_for_copy(folder, call->arguments[0], call->arguments[1], call->load,
+                                        (const char *const *)key, error);
     if (!call->project || !dv_call_open(call, error))
         return DV_EXIT_MISTAKE;
 

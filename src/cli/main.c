@@ -30,7 +30,8 @@ static const Command commands[] = {
     {"check", dv_command_check, "[NAME...]", 0, ANY_NUMBER, PROJECT "data ", "Find the mistakes in the project"},
     {"sql", dv_command_sql, "[CONNECTION] QUERY", 1, 2, PROJECT,
      "Run a statement on a connection, or a query over all sources and connections"},
-    {"rejects", dv_command_rejects, "MAPPING", 1, 1, PROJECT "all summary ", "Show the rows that the last run rejected"},
+    {"rejects", dv_command_rejects, "MAPPING", 1, 1, PROJECT "all summary ",
+     "Show the rows that the last run rejected"},
     {"files", dv_command_files, "MAPPING", 1, 1, PROJECT "forget ", "Show the files that a mapping has loaded"},
     {"runs", dv_command_runs, "[RUN]", 0, 1, " directory json limit statements ", "Show the run log"},
 };
@@ -55,7 +56,8 @@ option_context(DvCall *call, const Command *command)
         {"limit", 'n', 0, G_OPTION_ARG_INT, &call->limit, "Show this many (20)", "N"},
         {"load", 0, 0, G_OPTION_ARG_FILENAME, &call->load, "append, replace, merge or scd2", "L"},
         {"key", 0, 0, G_OPTION_ARG_FILENAME, &call->key, "The key's columns", "A,B"},
-        {"forget", 0, 0, G_OPTION_ARG_FILENAME, &call->forget, "Take these out of the ledger, to be loaded again", "GLOB"},
+        {"forget", 0, 0, G_OPTION_ARG_FILENAME, &call->forget, "Take these out of the ledger, to be loaded again",
+         "GLOB"},
     };
     g_autofree char *usage = g_strjoin(" ", command->name, command->usage, NULL);
     GOptionContext *context = g_option_context_new(usage);
@@ -84,7 +86,8 @@ print_commands(FILE *stream)
 static int
 find_command_word(char **words)
 {
-    static const char *const with_values[] = {"-C", "--directory", "--context", "--set", "--at", "-j", "--jobs", "--memory", NULL};
+    static const char *const with_values[] = {"-C", "--directory", "--context", "--set", "--at",
+                                              "-j", "--jobs",      "--memory",  NULL};
 
     for (int i = 1; words[i]; i++) {
         if (words[i][0] != '-')
@@ -150,7 +153,8 @@ stop_signals(sigset_t *signals)
     sigaddset(signals, SIGTERM);
 }
 
-/* The first signal stops the loads cleanly. A second does not wait, which is as safe, since nothing has been committed. */
+/* The first signal stops the loads cleanly. A second does not wait, which is as safe, since nothing has been committed.
+ */
 static gpointer
 wait_for_signals(gpointer cancellable)
 {
@@ -184,7 +188,8 @@ static DvExit
 run_command(char **words, GError **error)
 {
     int command_word = find_command_word(words);
-    gboolean asks_help = g_strv_contains((const char *const *)words, "--help") || g_strv_contains((const char *const *)words, "-h");
+    gboolean asks_help =
+        g_strv_contains((const char *const *)words, "--help") || g_strv_contains((const char *const *)words, "-h");
 
     if (!command_word && g_strv_contains((const char *const *)words, "--version")) {
         dv_print("davit %s (DuckDB %s)", DV_VERSION, duckdb_library_version());
@@ -197,7 +202,8 @@ run_command(char **words, GError **error)
 
     const Command *command = find_command(words[command_word], error);
     DvCall call = {.jobs = (int)g_get_num_processors(), .limit = 20, .cancellable = handle_signals()};
-    gboolean ready = command && read_arguments(&call, command, words, command_word, error) && dv_call_read_options(&call, error);
+    gboolean ready =
+        command && read_arguments(&call, command, words, command_word, error) && dv_call_read_options(&call, error);
     DvExit status = ready ? command->run(&call, error) : DV_EXIT_MISTAKE;
     dv_call_clear(&call);
     return status;

@@ -74,7 +74,9 @@ print_page(DvPrinter *self)
         gboolean right = is_number(column_at(self, i));
 
         printf("%s%*s%s%*s%s", i == 0 ? "\033[1m" : "", right ? padding : 0, "", cell, right || last ? 0 : padding, "",
-               i + 1 == count ? "\033[0m\n" : last ? "\n" : "  ");
+               i + 1 == count ? "\033[0m\n"
+               : last         ? "\n"
+                              : "  ");
     }
     g_ptr_array_set_size(self->cells, (int)MIN(self->cells->len, count));
 }

@@ -88,7 +88,8 @@ describe_progress(GString *line, const DvReport *report, gint64 began)
     g_autofree char *rows_text = dv_number_text(rows);
     g_autofree char *rate_text = dv_number_text((gint64)rate);
 
-    g_string_append_printf(line, "%s%s: %s rows, %s/s", line->len ? " | " : "", report->task->mapping->name, rows_text, rate_text);
+    g_string_append_printf(line, "%s%s: %s rows, %s/s", line->len ? " | " : "", report->task->mapping->name, rows_text,
+                           rate_text);
     if (rows && rows < expected) {
         int left = (int)MIN((double)(expected - rows) / rate + 1, G_MAXINT);
         g_string_append_printf(line, ", %d:%02d left", left / 60, left % 60);
@@ -122,7 +123,8 @@ keep_showing(G_GNUC_UNUSED gpointer data)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress.lock);
 
     while (progress.reports) {
-        if (!g_cond_wait_until(&progress.stopped, &progress.lock, g_get_monotonic_time() + REFRESH_INTERVAL) && progress.reports)
+        if (!g_cond_wait_until(&progress.stopped, &progress.lock, g_get_monotonic_time() + REFRESH_INTERVAL) &&
+            progress.reports)
             show_progress();
     }
     erase_progress();

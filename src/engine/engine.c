@@ -97,7 +97,8 @@ dv_engine_name_input(DvEngine *self, const char *catalog, const char *schema, co
 
     return run_once_take(self, g_strdup_printf("attach ':memory:' as %s", catalog_sql), error) &&
            (!schema ||
-            run_once_take(self, g_strdup_printf("create schema if not exists %s.%s", catalog_sql, schema_sql), error)) &&
+            run_once_take(self, g_strdup_printf("create schema if not exists %s.%s", catalog_sql, schema_sql),
+                          error)) &&
            run_once_take(self,
                          g_strdup_printf("create view if not exists %s.%s.%s as from davit_input(%s)", catalog_sql,
                                          schema_sql, name_sql, key_sql),

@@ -114,7 +114,8 @@ register_function(DvEngine *engine, const RowFunction *row_function, GError **er
 
     for (const duckdb_type *id = row_function->parameters; *id != DUCKDB_TYPE_INVALID; id++) {
         duckdb_logical_type type = duckdb_create_logical_type(*id);
-        (*id == DUCKDB_TYPE_ANY ? duckdb_scalar_function_set_varargs : duckdb_scalar_function_add_parameter)(function, type);
+        (*id == DUCKDB_TYPE_ANY ? duckdb_scalar_function_set_varargs : duckdb_scalar_function_add_parameter)(function,
+                                                                                                             type);
         duckdb_destroy_logical_type(&type);
     }
     duckdb_scalar_function_set_name(function, row_function->name);

@@ -51,7 +51,8 @@ scan_free(DvScan *scan)
 }
 
 DvScan *
-dv_text_rows_scan(const GPtrArray *columns, gint64 rows, DvTextRowFunc get, gpointer data, const int *wanted, guint count)
+dv_text_rows_scan(const GPtrArray *columns, gint64 rows, DvTextRowFunc get, gpointer data, const int *wanted,
+                  guint count)
 {
     static const DvScanOps ops = {start_worker, read_batch, g_free, scan_free};
     TextRows *self = g_malloc0(sizeof *self + count * sizeof(int));

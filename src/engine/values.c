@@ -40,8 +40,7 @@ dv_function_register(duckdb_connection connection, const DvFunction *function, G
 {
     duckdb_scalar_function scalar = duckdb_create_scalar_function();
     duckdb_logical_type any = duckdb_create_logical_type(DUCKDB_TYPE_ANY);
-    duckdb_logical_type result =
-        dv_type_to_logical(function->result ? function->result : dv_type_of(DV_TYPE_UUID));
+    duckdb_logical_type result = dv_type_to_logical(function->result ? function->result : dv_type_of(DV_TYPE_UUID));
     DvFunction *kept = g_memdup2(function, sizeof *function);
 
     kept->name = g_intern_string(function->name);

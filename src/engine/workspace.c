@@ -76,10 +76,9 @@ dv_workspace_keep_order(DvWorkspace *self, gboolean keep, GError **error)
     if (self->ordered == keep)
         return TRUE;
     self->ordered = keep;
-    return dv_workspace_execute(self,
-                                keep ? "set session preserve_insertion_order = true"
-                                     : "set session preserve_insertion_order = false",
-                                NULL, NULL, NULL, error);
+    return dv_workspace_execute(
+        self, keep ? "set session preserve_insertion_order = true" : "set session preserve_insertion_order = false",
+        NULL, NULL, NULL, error);
 }
 
 const char *
@@ -108,8 +107,8 @@ gboolean
 dv_workspace_execute(DvWorkspace *self, const char *sql, DvRowFunc on_row, gpointer data, gint64 *changed,
                      GError **error)
 {
-    return end_statement(self, dv_duckdb_execute(self->connection, sql, on_row, data, changed, self->cancellable, error),
-                         error);
+    return end_statement(
+        self, dv_duckdb_execute(self->connection, sql, on_row, data, changed, self->cancellable, error), error);
 }
 
 GPtrArray *
@@ -129,8 +128,8 @@ pour_from_all_threads(DvWorkspace *self, const char *query, const GPtrArray *col
     for (guint i = 0; i < columns->len; i++)
         g_string_append_printf(names, "%sc%u", i ? ", " : "", i);
 
-    g_autofree char *sql = g_strdup_printf("select count(davit_write(%s)) from (%s\n) poured(%s)", names->str, query,
-                                           names->str);
+    g_autofree char *sql =
+        g_strdup_printf("select count(davit_write(%s)) from (%s\n) poured(%s)", names->str, query, names->str);
     self->sink = sink;
     self->sink_columns = columns;
     gboolean ok = dv_workspace_execute(self, sql, NULL, NULL, NULL, error);
@@ -144,7 +143,8 @@ dv_workspace_pour(DvWorkspace *self, const char *query, const GPtrArray *columns
 {
     gboolean ok =
         self->ordered
-            ? end_statement(self, dv_duckdb_stream(self->connection, query, columns, sink, self->cancellable, error), error)
+            ? end_statement(self, dv_duckdb_stream(self->connection, query, columns, sink, self->cancellable, error),
+                            error)
             : pour_from_all_threads(self, query, columns, sink, error);
 
     return ok && sink->ops->finish(sink, rows, error);

@@ -18,7 +18,8 @@ dv_context_column(const DvColumn *column)
     if (!column)
         return json_null();
 
-    json_t *json = json_pack("{ss si ss*}", "name", column->name, "type", column->type->id, "sequence", column->sequence);
+    json_t *json =
+        json_pack("{ss si ss*}", "name", column->name, "type", column->type->id, "sequence", column->sequence);
     if (column->not_null)
         json_object_set_new(json, "not_null", json_true());
     if (column->always_numbered)
@@ -114,9 +115,9 @@ pair_json(const DvMapping *mapping, const DvPairing *pairing, const DvColumnPair
 
     /* A `type` holds even where the database's own column is wider, as any varchar is in DuckDB. */
     json_object_update_new(json, json_pack("{ss si si so so}", "source", pair->source->name, "checked_type",
-                                           rule->type && dv_type_fits(rule->type, type) ? rule->type->id : type->id, "key",
-                                           pair->key_position, "previous", dv_context_column(pair->previous), "flags",
-                                           strings((const char *const *)rule->flags)));
+                                           rule->type && dv_type_fits(rule->type, type) ? rule->type->id : type->id,
+                                           "key", pair->key_position, "previous", dv_context_column(pair->previous),
+                                           "flags", strings((const char *const *)rule->flags)));
     for (gsize i = 0; i < G_N_ELEMENTS(roles); i++) {
         if (roles[i].has)
             json_object_set_new(json, roles[i].name, json_true());
@@ -154,11 +155,12 @@ constraints_json(const DvTable *table)
 
     for (guint i = 0; table && i < table->constraints->len; i++) {
         const DvConstraint *constraint = table->constraints->pdata[i];
-        json_array_append_new(array, json_pack("{ss ss? so ss* sb ss* so}", "kind", kinds[constraint->kind], "name",
-                                               constraint->name, "columns", strings((const char *const *)constraint->columns),
-                                               "condition", constraint->condition, "nulls_equal", constraint->nulls_equal,
-                                               "referenced", constraint->referenced, "referenced_columns",
-                                               strings((const char *const *)constraint->referenced_columns)));
+        json_array_append_new(array,
+                              json_pack("{ss ss? so ss* sb ss* so}", "kind", kinds[constraint->kind], "name",
+                                        constraint->name, "columns", strings((const char *const *)constraint->columns),
+                                        "condition", constraint->condition, "nulls_equal", constraint->nulls_equal,
+                                        "referenced", constraint->referenced, "referenced_columns",
+                                        strings((const char *const *)constraint->referenced_columns)));
     }
     return array;
 }
@@ -168,8 +170,9 @@ target_json(const DvFacts *facts, const DvPairing *pairing)
 {
     const DvTable *table = facts->target;
     const DvFileTarget *file = facts->purpose == DV_PURPOSE_LOAD ? facts->task->mapping->to_file : NULL;
-    json_t *json = json_pack("{so so so so}", "columns", column_list(pairing->table), "added", column_list(pairing->added),
-                             "widened", column_list(pairing->widened), "constraints", constraints_json(table));
+    json_t *json =
+        json_pack("{so so so so}", "columns", column_list(pairing->table), "added", column_list(pairing->added),
+                  "widened", column_list(pairing->widened), "constraints", constraints_json(table));
 
     if (!table) {
         gboolean rejects_formulas = file && file->layout.formulas == DV_FORMULAS_REJECT &&
@@ -180,10 +183,11 @@ target_json(const DvFacts *facts, const DvPairing *pairing)
     }
 
     g_autofree char *schema = dv_table_sql_schema(table);
-    json_object_update_new(json, json_pack("{ss ss ss ss sb sb sb sb}", "sql", table->sql_name, "name", table->name, "schema",
-                                           schema, "work_schema", facts->work_schema ? facts->work_schema : schema, "exists",
-                                           table->exists, "schema_exists", table->schema_exists, "empty",
-                                           facts->target_empty, "embedded", facts->driver->embedded));
+    json_object_update_new(json,
+                           json_pack("{ss ss ss ss sb sb sb sb}", "sql", table->sql_name, "name", table->name, "schema",
+                                     schema, "work_schema", facts->work_schema ? facts->work_schema : schema, "exists",
+                                     table->exists, "schema_exists", table->schema_exists, "empty", facts->target_empty,
+                                     "embedded", facts->driver->embedded));
     return json;
 }
 
@@ -246,10 +250,11 @@ input_json(const DvFacts *facts, const DvPairing *pairing)
             json_array_append_new(screens, json_string(relation->screen));
     }
 
-    gboolean same_driver = main && main->connection && main->connection->driver == facts->driver && facts->driver->hand_over;
+    gboolean same_driver =
+        main && main->connection && main->connection->driver == facts->driver && facts->driver->hand_over;
     return json_pack("{so so ss ss* ss* si so ss* sb sb}", "sources", sources, "screens", screens, "from", input->from,
-                     "condition", input->condition, "shown", main ? main->name : NULL, "column_count", input->columns->len,
-                     "extras", extras_json(facts, pairing), "records",
+                     "condition", input->condition, "shown", main ? main->name : NULL, "column_count",
+                     input->columns->len, "extras", extras_json(facts, pairing), "records",
                      traced && traced->format != DV_FORMAT_PARQUET ? traced->sql : NULL, "may_hold_nul",
                      may_hold_nul(facts), "same_driver", same_driver);
 }
@@ -286,8 +291,9 @@ checks_json(const DvMapping *mapping, const DvPairing *pairing, GError **error)
         const DvCheck *check = mapping->checks->pdata[i];
         json_t *columns = check->condition ? mentioned_columns(pairing->row, check->condition) : json_array();
 
-        json_array_append_new(array, json_pack("{ss ss so ss* sb}", "kind", kinds[check->kind], "name", check->name, "columns",
-                                               columns, "condition", check->condition, "warn_only", check->warn_only));
+        json_array_append_new(array,
+                              json_pack("{ss ss so ss* sb}", "kind", kinds[check->kind], "name", check->name, "columns",
+                                        columns, "condition", check->condition, "warn_only", check->warn_only));
         for (GStrv name = check->columns; name && *name; name++) {
             const DvColumn *column = dv_need_column(pairing->row, *name, "the input", check->place, error);
             if (!column)
@@ -315,7 +321,8 @@ add_member_value(json_t *member, const DvColumn *column, const char *value, gboo
     json_array_append_new(member, json);
 }
 
-/* A key cannot be NULL, so a key column that the mapping gives no value gets one that real rows are unlikely to have. */
+/* A key cannot be NULL, so a key column that the mapping gives no value gets one that real rows are unlikely to have.
+ */
 static const char *
 unknown_key_value(const DvType *type, const char *number)
 {
@@ -345,8 +352,8 @@ unknown_member_json(const DvFacts *facts, const DvPairing *pairing, GError **err
         return json_incref(member);
 
     if (pairing->surrogate && !number) {
-        dv_fail_at(error, dv_mapping_place(facts->task->mapping, "unknown"), "`unknown` must give \"%s\" a value, such as -1",
-                   pairing->surrogate->name);
+        dv_fail_at(error, dv_mapping_place(facts->task->mapping, "unknown"),
+                   "`unknown` must give \"%s\" a value, such as -1", pairing->surrogate->name);
         return NULL;
     }
     for (guint i = 0; i < pairing->pairs->len; i++) {
@@ -391,8 +398,8 @@ module_json(const DvModule *module)
         rejects |= step->rejects;
         counts |= step->counter != NULL;
     }
-    return json_pack("{sb ss ss* ss* sb sb}", "counts", counts, "list", list, "root", module->root, "direct", module->direct, "rejects", rejects,
-                     "own", !module->built_in);
+    return json_pack("{sb ss ss* ss* sb sb}", "counts", counts, "list", list, "root", module->root, "direct",
+                     module->direct, "rejects", rejects, "own", !module->built_in);
 }
 
 static gboolean
@@ -411,8 +418,9 @@ table_settings_json(const DvFacts *facts)
 {
     const DvMapping *mapping = facts->task->mapping;
 
-    return json_pack("{so so ss* ss* ss* ss* sb sb sb sf sb sb}", "before", strings((const char *const *)mapping->before),
-                     "after", strings((const char *const *)mapping->after), "create_suffix", mapping->create_suffix, "scope",
+    return json_pack("{so so ss* ss* ss* ss* sb sb sb sf sb sb}", "before",
+                     strings((const char *const *)mapping->before), "after",
+                     strings((const char *const *)mapping->after), "create_suffix", mapping->create_suffix, "scope",
                      mapping->scope, "effective", mapping->effective, "delete_when", mapping->delete_when, "truncate",
                      mapping->truncate, "delete_missing", mapping->delete_missing, "max_missing_is_share",
                      mapping->max_missing.percent, "max_missing", mapping->max_missing.amount, "tolerant",
@@ -439,13 +447,14 @@ dv_context_new(const DvFacts *facts, const DvPairing *pairing, gboolean filter, 
         json_object_set_new(history, "known", json_string(facts->history_date));
     if (pairing->surrogate && mapping->surrogate_sequence)
         json_object_set_new(surrogate, "drawn_from", json_string(mapping->surrogate_sequence));
-    json_object_update_new(
-        json, json_pack("{ss ss ss so so so so so so so so so so sO sO sO}", "mapping", mapping->name, "dialect",
-                        facts->driver ? facts->driver->dialect : "duckdb", "at", at, "module", module_json(mapping->module),
-                        "options", options_json(mapping), "target", target_json(facts, pairing), "input",
-                        input_json(facts, pairing), "row", column_list(pairing->row), "columns", pairs_json(mapping, pairing),
-                        "latest", latest_json(pairing), "inferred", dv_context_column(pairing->inferred), "surrogate",
-                        surrogate, "history", history, "lookups", lookups, "checks", checks, "unknown", unknown));
+    json_object_update_new(json, json_pack("{ss ss ss so so so so so so so so so so sO sO sO}", "mapping",
+                                           mapping->name, "dialect", facts->driver ? facts->driver->dialect : "duckdb",
+                                           "at", at, "module", module_json(mapping->module), "options",
+                                           options_json(mapping), "target", target_json(facts, pairing), "input",
+                                           input_json(facts, pairing), "row", column_list(pairing->row), "columns",
+                                           pairs_json(mapping, pairing), "latest", latest_json(pairing), "inferred",
+                                           dv_context_column(pairing->inferred), "surrogate", surrogate, "history",
+                                           history, "lookups", lookups, "checks", checks, "unknown", unknown));
     json_object_update_new(
         json, json_pack("{sb sb sb sb sb sb si si si si}", "filter", filter, "ordered", facts->ordered, "pending",
                         facts->pending > 0, "careful", (facts->caution & DV_CAUTION_CHECK) != 0, "stages",

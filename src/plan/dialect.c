@@ -44,8 +44,8 @@ dv_dialect_column_type(const char *dialect, const DvType *type, gboolean known)
     if (type->native)
         type = without_native_spelling(type);
 
-    const char *substitute =
-        json_string_value(json_object_get(json_object_get(dialect_file(dialect), "holds"), dv_type_kind_name(type->kind)));
+    const char *substitute = json_string_value(
+        json_object_get(json_object_get(dialect_file(dialect), "holds"), dv_type_kind_name(type->kind)));
     if (!substitute)
         return type;
     /* A decimal is long at this size only to carry NaN, which such a database then rejects. */

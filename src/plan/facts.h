@@ -13,11 +13,11 @@
 /* An origin as it is now. */
 typedef struct {
     const DvOrigin *origin;
-    GPtrArray *columns;  /* DvColumn: its own. */
-    DvTable *table;      /* (nullable) */
+    GPtrArray *columns; /* DvColumn: its own. */
+    DvTable *table;     /* (nullable) */
     gint64 estimated_rows;
-    char *sql;           /* Stands for it in the engine's FROM. */
-    char *screen;        /* (nullable): a statement that rejects the rows which `sql` leaves out. */
+    char *sql;       /* Stands for it in the engine's FROM. */
+    char *screen;    /* (nullable): a statement that rejects the rows which `sql` leaves out. */
     DvFormat format; /* Of a source's files. */
     /* It is read through the load's own session, which must not be writing meanwhile. */
     gboolean in_transaction;
@@ -56,8 +56,8 @@ typedef struct {
     const DvDriver *driver; /* (nullable): of a target that is a table; so are the next four. */
     const DvTable *target;
     gboolean target_empty;
-    const char *work_schema;  /* Quoted. */
-    const char *history_date; /* (nullable): the latest that a load has dated a version with. */
+    const char *work_schema;   /* Quoted. */
+    const char *history_date;  /* (nullable): the latest that a load has dated a version with. */
     GHashTable *lacking_types; /* (nullable): those of the target's dialect that this database does not have. */
 
     const GPtrArray *relations; /* DvRelation, one for each origin. */
@@ -92,7 +92,8 @@ typedef struct {
     const char *end; /* (nullable) */
 } DvVersions;
 
-/* Finds them by the names in the table's @loader (nullable), or else by the usual ones. Returns: whether it has them. */
+/* Finds them by the names in the table's @loader (nullable), or else by the usual ones. Returns: whether it has them.
+ */
 gboolean dv_versions_find(const GPtrArray *columns, const DvMapping *loader, DvVersions *versions);
 
 /* Returns: the literal that flags a version as current, or as not: true, 1 or 'Y', as the column's type has it. */

@@ -100,7 +100,8 @@ add_task(DvGraph *self, const DvMapping *mapping, duckdb_connection engine, GStr
 
     task->mapping = mapping;
     task->reads = dv_reads_find(self->project, mapping, engine, &error);
-    task->target = mapping->to_file ? path_key(self, mapping->to_file->path) : table_key(to->connection, to->schema, to->name);
+    task->target =
+        mapping->to_file ? path_key(self, mapping->to_file->path) : table_key(to->connection, to->schema, to->name);
     task->needs = g_ptr_array_new();
     task->needed_by = g_ptr_array_new();
     task->rank = UNRANKED;
@@ -149,9 +150,10 @@ link_source(DvGraph *self, DvTask *task, const DvOrigin *origin, GString *mistak
         }
     }
     if (source->archive && !(origin == task->reads->main && dv_reads_use_ledger(task->reads, task->mapping))) {
-        dv_fail_at(&error, origin->place,
-                   "the source \"%s\" archives its files, so a mapping can read it only with `files: new` or `files: each`",
-                   source->name);
+        dv_fail_at(
+            &error, origin->place,
+            "the source \"%s\" archives its files, so a mapping can read it only with `files: new` or `files: each`",
+            source->name);
         note_mistake(mistakes, error);
     }
 }
@@ -262,7 +264,8 @@ fail_unknown_mapping(const DvGraph *self, const char *name, GError **error)
     const char *nearest = dv_nearest_word(name, names);
     if (nearest)
         return dv_fail(error, DV_ERROR_USAGE, "there is no mapping \"%s\"; did you mean \"%s\"?", name, nearest);
-    return dv_fail(error, DV_ERROR_USAGE, "there is no mapping \"%s\"; a mapping is named after its file in mappings/", name);
+    return dv_fail(error, DV_ERROR_USAGE, "there is no mapping \"%s\"; a mapping is named after its file in mappings/",
+                   name);
 }
 
 const DvTask *

@@ -74,7 +74,8 @@ check_fallback(const DvPair *fallback, const DvColumn *column, GError **error)
 {
     g_autofree char *problem = fallback && fallback->value ? dv_convert_refusal(fallback->value, column->type) : NULL;
 
-    return !problem || dv_fail_at(error, fallback->place, "the value for \"%s\" does not fit: %s", column->name, problem);
+    return !problem ||
+           dv_fail_at(error, fallback->place, "the value for \"%s\" does not fit: %s", column->name, problem);
 }
 
 static gboolean
@@ -119,7 +120,8 @@ bind_history(const Binder *self, GError **error)
 {
     DvVersions versions;
     /* With `between`, the mapping itself says which version it means. */
-    gboolean versioned = !self->lookup->between_value && dv_versions_find(self->relation->columns, self->loader, &versions);
+    gboolean versioned =
+        !self->lookup->between_value && dv_versions_find(self->relation->columns, self->loader, &versions);
 
     if (!versioned)
         return !self->lookup->as_of ||
@@ -142,7 +144,8 @@ placeholder_number(const Binder *self)
     if (self->loader || self->lookup->take->len != 1)
         return NULL;
 
-    const DvColumn *taken = dv_columns_find(self->relation->columns, ((const DvPair *)self->lookup->take->pdata[0])->value);
+    const DvColumn *taken =
+        dv_columns_find(self->relation->columns, ((const DvPair *)self->lookup->take->pdata[0])->value);
     for (guint i = 0; i < self->lookup->match->len; i++) {
         if (dv_same_name(((const DvPair *)self->lookup->match->pdata[i])->value, taken->name))
             return NULL;
@@ -158,14 +161,16 @@ bind_placeholders(const Binder *self, GError **error)
     if (self->lookup->unmatched != DV_UNMATCHED_INFER)
         return TRUE;
     if (!self->relation->table || self->relation->origin->connection != mapping->to_table.connection)
-        return dv_fail_at(error, self->lookup->place,
-                          "placeholders commit with the facts, so `unmatched: infer` needs a table of the target's connection");
+        return dv_fail_at(
+            error, self->lookup->place,
+            "placeholders commit with the facts, so `unmatched: infer` needs a table of the target's connection");
 
     json_t *number = dv_context_column(placeholder_number(self));
     if (json_is_object(number) && self->loader && self->loader->surrogate_sequence)
         json_object_set_new(number, "drawn_from", json_string(self->loader->surrogate_sequence));
-    json_object_update_new(self->json, json_pack("{so ss sb}", "surrogate", number, "sql", self->relation->table->sql_name,
-                                                 "lacks_mark", !dv_columns_find(self->relation->columns, DV_INFERRED_COLUMN)));
+    json_object_update_new(self->json,
+                           json_pack("{so ss sb}", "surrogate", number, "sql", self->relation->table->sql_name,
+                                     "lacks_mark", !dv_columns_find(self->relation->columns, DV_INFERRED_COLUMN)));
     return TRUE;
 }
 
@@ -177,7 +182,8 @@ note_check(const Binder *self)
     for (guint i = 0; i < checks->len; i++) {
         const DvCheck *check = checks->pdata[i];
         if (check->references == self->lookup)
-            json_object_set_new(self->json, "check", json_pack("{ss sb}", "name", check->name, "warn_only", check->warn_only));
+            json_object_set_new(self->json, "check",
+                                json_pack("{ss sb}", "name", check->name, "warn_only", check->warn_only));
     }
 }
 
@@ -194,10 +200,10 @@ dv_context_lookups(const DvFacts *facts, const DvPairing *pairing, GError **erro
         if (!origin->lookup)
             continue;
 
-        json_t *json = json_pack("{si ss ss ss ss sb ss*}", "number", (int)json_array_size(array) + 1, "name", origin->name,
-                                 "key", origin->key, "from", relation->sql, "unmatched", unmatched[origin->lookup->unmatched],
-                                 "sparse", dv_plan_is_sparse(facts, relation), "dialect",
-                                 origin->connection ? origin->connection->driver->dialect : NULL);
+        json_t *json = json_pack("{si ss ss ss ss sb ss*}", "number", (int)json_array_size(array) + 1, "name",
+                                 origin->name, "key", origin->key, "from", relation->sql, "unmatched",
+                                 unmatched[origin->lookup->unmatched], "sparse", dv_plan_is_sparse(facts, relation),
+                                 "dialect", origin->connection ? origin->connection->driver->dialect : NULL);
         const Binder binder = {facts, pairing, relation, origin->lookup, dv_graph_loader(facts->graph, origin), json};
 
         json_array_append_new(array, json);

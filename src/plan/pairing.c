@@ -66,7 +66,8 @@ take_columns(const Pairer *self, const DvRelation *relation, GError **error)
 
     for (guint i = 0; i < lookup->take->len; i++) {
         const DvPair *take = lookup->take->pdata[i];
-        const DvColumn *column = dv_need_column(relation->columns, take->value, relation->origin->name, take->place, error);
+        const DvColumn *column =
+            dv_need_column(relation->columns, take->value, relation->origin->name, take->place, error);
 
         if (!column)
             return FALSE;
@@ -148,8 +149,8 @@ add_column(const Pairer *self, const char *name, const DvType *type, GError **er
 
     if (limit && strlen(name) > limit) {
         dv_fail(error, DV_ERROR_DATA,
-                "the database would cut the name of the column \"%s\" to %u bytes; give it a shorter one in `sql`", name,
-                limit);
+                "the database would cut the name of the column \"%s\" to %u bytes; give it a shorter one in `sql`",
+                name, limit);
         return NULL;
     }
 
@@ -200,7 +201,8 @@ static gboolean
 pair_column(const Pairer *self, const DvColumn *source, GError **error)
 {
     const DvMapping *mapping = self->mapping;
-    DvColumnPair pair = {source, .rule = rule_for(mapping, source->name), .key_position = key_position(mapping, source->name)};
+    DvColumnPair pair = {source, .rule = rule_for(mapping, source->name),
+                         .key_position = key_position(mapping, source->name)};
     const DvType *type = pair.rule->type ? pair.rule->type : source->type;
     DvColumn *target = dv_columns_find(self->pairing->table, source->name);
 
@@ -317,7 +319,8 @@ check_names(const Pairer *self, GError **error)
         return FALSE;
     for (guint i = 0; i < mapping->columns->len; i++) {
         const DvColumnRule *rule = mapping->columns->pdata[i];
-        gboolean excuses = (!rule->store || !rule->insert) && (!self->exists || dv_columns_find(pairing->table, rule->name));
+        gboolean excuses =
+            (!rule->store || !rule->insert) && (!self->exists || dv_columns_find(pairing->table, rule->name));
         if (!excuses && !dv_need_column(pairing->row, rule->name, "the input", rule->place, error))
             return FALSE;
     }

@@ -165,9 +165,11 @@ check_target(const DvFacts *facts, GError **error)
         return TRUE;
     if (mapping->only_new_target && !facts->target_empty)
         return dv_fail(error, DV_ERROR_DATA,
-                       "the table %s has rows already; say what to do with --load append, replace or merge", target->sql_name);
+                       "the table %s has rows already; say what to do with --load append, replace or merge",
+                       target->sql_name);
     if (!target->exists && facts->driver->max_name_bytes && strlen(target->name) > facts->driver->max_name_bytes)
-        return dv_fail_at(error, mapping->to_table.place, "the database would cut the table's name to %u bytes; shorten it",
+        return dv_fail_at(error, mapping->to_table.place,
+                          "the database would cut the table's name to %u bytes; shorten it",
                           facts->driver->max_name_bytes);
     for (guint i = 0; !target->exists && i < mapping->options->len; i++) {
         const DvPair *option = mapping->options->pdata[i];

@@ -45,9 +45,10 @@ named_origin(const DvReads *reads, const char *name)
 static DvOrigin *
 add_origin(DvReads *reads, const DvSource *source, const DvTableName *table, const DvLookup *lookup)
 {
-    g_autofree char *name = source          ? g_strdup(source->name)
-                            : table->schema ? g_strjoin(".", table->connection->endpoint.name, table->schema, table->name, NULL)
-                                            : g_strjoin(".", table->connection->endpoint.name, table->name, NULL);
+    g_autofree char *name = source ? g_strdup(source->name)
+                            : table->schema
+                                ? g_strjoin(".", table->connection->endpoint.name, table->schema, table->name, NULL)
+                                : g_strjoin(".", table->connection->endpoint.name, table->name, NULL);
     DvOrigin *origin = lookup ? NULL : named_origin(reads, name);
 
     if (origin)
@@ -73,7 +74,8 @@ fail_unknown_name(const Finder *finder, const DvQueryTable *table, GError **erro
     g_autofree const char **names = g_new0(const char *, known->len + 1);
 
     for (guint i = 0; i < known->len; i++)
-        names[i] = bare ? ((const DvSource *)known->pdata[i])->name : ((const DvConnection *)known->pdata[i])->endpoint.name;
+        names[i] =
+            bare ? ((const DvSource *)known->pdata[i])->name : ((const DvConnection *)known->pdata[i])->endpoint.name;
 
     const char *nearest = dv_nearest_word(table->parts[0], names);
     g_autofree char *way_out = nearest ? g_strdup_printf("did you mean \"%s\"?", nearest)
@@ -208,7 +210,8 @@ static gboolean
 check_modes(const DvReads *reads, const DvMapping *mapping, GError **error)
 {
     if (mapping->files_given && mapping->files != DV_FILES_ALL && !(reads->main && reads->main->source))
-        return dv_fail_at(error, dv_mapping_place(mapping, "files"), "`files` needs an input that is a source of files");
+        return dv_fail_at(error, dv_mapping_place(mapping, "files"),
+                          "`files` needs an input that is a source of files");
     if (mapping->watermark && !reads->main)
         return dv_fail_at(error, dv_mapping_place(mapping, "watermark"), "`watermark` needs an input to apply to");
     if (mapping->recycle == 1 && dv_loads_like(mapping, "replace"))

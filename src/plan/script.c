@@ -64,11 +64,12 @@ give_steps(js_State *state)
 
     for (guint i = 0; module && i < module->steps->len; i++) {
         const DvModuleStep *step = module->steps->pdata[i];
-        json_array_append_new(steps, json_pack("{sb ss ss* ss* ss* ss* ss* ss* ss* ss* ss* sb sb sb}", "of_module", module == self->module, "name", step->name, "sql",
-                                               step->sql, "when", step->when, "counter", step->counter, "fail", step->fail,
-                                               "on", step->on, "for_each", step->for_each, "into", step->into, "action",
-                                               step->action, "if_any", step->if_any, "rejects", step->rejects,
-                                               "ignore_errors", step->ignore_errors, "always", step->always));
+        json_array_append_new(steps, json_pack("{sb ss ss* ss* ss* ss* ss* ss* ss* ss* ss* sb sb sb}", "of_module",
+                                               module == self->module, "name", step->name, "sql", step->sql, "when",
+                                               step->when, "counter", step->counter, "fail", step->fail, "on", step->on,
+                                               "for_each", step->for_each, "into", step->into, "action", step->action,
+                                               "if_any", step->if_any, "rejects", step->rejects, "ignore_errors",
+                                               step->ignore_errors, "always", step->always));
     }
     answer_take(state, dump_take(steps));
 }
@@ -85,10 +86,11 @@ give_type(js_State *state)
     const DvType *type = type_argument(state, 1);
     gboolean sized = type->precision != (dv_type_has_fraction(type) ? DV_FRACTION_DIGITS : 0);
 
-    answer_take(state, dump_take(json_pack("{si ss ss ss si si sb sb ss* ss*}", "id", type->id, "kind",
-                                           dv_type_kind_name(type->kind), "name", type->name, "engine", type->engine_name,
-                                           "precision", type->precision, "scale", type->scale, "sized", sized, "is_text",
-                                           dv_type_is_held_as_text(type), "dialect", type->dialect, "native", type->native)));
+    answer_take(state,
+                dump_take(json_pack("{si ss ss ss si si sb sb ss* ss*}", "id", type->id, "kind",
+                                    dv_type_kind_name(type->kind), "name", type->name, "engine", type->engine_name,
+                                    "precision", type->precision, "scale", type->scale, "sized", sized, "is_text",
+                                    dv_type_is_held_as_text(type), "dialect", type->dialect, "native", type->native)));
 }
 
 static void
@@ -142,9 +144,9 @@ dv_script_new(void)
         js_CFunction function;
         int arguments;
     } functions[] = {
-        {"davitSteps", give_steps, 1},       {"davitDialect", give_dialect, 1}, {"davitType", give_type, 1},
+        {"davitSteps", give_steps, 1},        {"davitDialect", give_dialect, 1}, {"davitType", give_type, 1},
         {"davitConvert", give_conversion, 3}, {"davitWhy", give_reason, 3},      {"davitPortable", give_portable, 2},
-        {"davitExact", give_exact, 2},       {"davitIsSure", give_sureness, 2},
+        {"davitExact", give_exact, 2},        {"davitIsSure", give_sureness, 2},
     };
     DvScript *self = g_new0(DvScript, 1);
 

@@ -1,4 +1,5 @@
-/* Moves files out of the drop folder, once all loads of a run have ended. A run that is cut short leaves them to the next. */
+/* Moves files out of the drop folder, once all loads of a run have ended. A run that is cut short leaves them to the
+ * next. */
 #include "run/private.h"
 
 static void
@@ -38,7 +39,8 @@ static gboolean
 archive(DvRun *self, const DvSource *source, GError **error)
 {
     const GPtrArray *readers = dv_graph_readers(self->graph, source);
-    g_autoptr(GPtrArray) files = dv_files_find(&self->files, (const char *const *)source->paths, &source->arrival, error);
+    g_autoptr(GPtrArray) files =
+        dv_files_find(&self->files, (const char *const *)source->paths, &source->arrival, error);
 
     for (guint i = 0; files && files->len && i < readers->len; i++) {
         if (!keep_committed(self, readers->pdata[i], files, error))
@@ -75,7 +77,8 @@ dv_run_move_files(DvRun *self, const GPtrArray *reports)
 
         if (source && !quarantine(self, source, report->quarantined, &problem))
             warn(self, "quarantine a file", problem);
-        else if (source && source->archive && g_hash_table_add(archived, (gpointer)source) && !archive(self, source, &problem))
+        else if (source && source->archive && g_hash_table_add(archived, (gpointer)source) &&
+                 !archive(self, source, &problem))
             warn(self, "archive a file, which the next run will try again", problem);
     }
 }

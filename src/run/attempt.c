@@ -61,7 +61,8 @@ dv_attempt_widen_decimals(const DvAttempt *self, const DvDriver *driver, GPtrArr
     for (guint i = 0; (self->facts.caution & DV_CAUTION_LONG_DECIMALS) && !driver->embedded && i < columns->len; i++) {
         DvColumn *column = columns->pdata[i];
         if (column->type->kind == DV_TYPE_DECIMAL)
-            column->type = dv_type_intern(&(DvType){DV_TYPE_LONG_DECIMAL, column->type->precision, column->type->scale});
+            column->type =
+                dv_type_intern(&(DvType){DV_TYPE_LONG_DECIMAL, column->type->precision, column->type->scale});
     }
 }
 

@@ -44,7 +44,8 @@ label_now(const DvAttempt *attempt, GError **error)
 {
     DvSession *session = attempt->load->target;
     const DvTable *table = attempt->target;
-    g_autoptr(DvTable) made = table->exists ? NULL : session->driver->describe(session, table->schema, table->name, error);
+    g_autoptr(DvTable) made =
+        table->exists ? NULL : session->driver->describe(session, table->schema, table->name, error);
     g_autofree char *stamp = table->exists || made ? session->driver->stamp(session, made ? made : table, error) : NULL;
 
     return stamp ? g_strconcat(attempt->plan->cache_signature, stamp, NULL) : NULL;
@@ -99,11 +100,13 @@ dv_cache_rebuild(DvAttempt *attempt, const char *query, gint64 *rows, GError **e
     g_autofree char *path = dv_run_scratch_path(load->run, "stored");
 
     reading->session = dv_load_session(load, load->task->mapping->to_table.connection, error);
-    reading->relation.table = reading->session ? load->target->driver->describe(load->target, target->schema, target->name, error) : NULL;
+    reading->relation.table =
+        reading->session ? load->target->driver->describe(load->target, target->schema, target->name, error) : NULL;
     if (!reading->relation.table)
         return FALSE;
     reading->relation.columns = g_ptr_array_ref(target->columns);
-    reading->condition = attempt->plan->pairing->versions.from ? dv_versions_current_sql(&attempt->plan->pairing->versions) : NULL;
+    reading->condition =
+        attempt->plan->pairing->versions.from ? dv_versions_current_sql(&attempt->plan->pairing->versions) : NULL;
     dv_reading_offer(reading, "davit target");
 
     DvSpool *spool = fill_spool(attempt, path, query, rows, error);
@@ -169,6 +172,7 @@ dv_cache_publish(DvAttempt *attempt)
     /* Renaming over a file has some file systems write the new one out at once, which a cache does not need. */
     g_unlink(self->path);
     if (g_mkdir_with_parents(folder, 0777) != 0 || g_rename(self->draft, self->path) != 0)
-        dv_load_warn(attempt->load, "the next load will be slower, for %s cannot be written: %s", self->path, g_strerror(errno));
+        dv_load_warn(attempt->load, "the next load will be slower, for %s cannot be written: %s", self->path,
+                     g_strerror(errno));
     dv_run_reach("cached");
 }

@@ -61,7 +61,8 @@ fail_for_rejects(DvAttempt *self, gboolean all_read, GError **error)
 
     g_string_append_printf(message, "%" G_GINT64_FORMAT " %s rejected", count, count == 1 ? "row is" : "rows are");
     if (load->purpose == DV_PURPOSE_LOAD && load->run->options.keeps_state)
-        g_string_append_printf(message, ", and max_rejects is %g%s", load->max_rejects.amount, load->max_rejects.percent ? "%" : "");
+        g_string_append_printf(message, ", and max_rejects is %g%s", load->max_rejects.amount,
+                               load->max_rejects.percent ? "%" : "");
     g_string_append_c(message, ':');
     if (!dv_rejects_each(self->rejects, MIN(count, SHOWN_REJECTS), add_example, message, error))
         return FALSE;
@@ -80,7 +81,8 @@ dv_attempt_reject(DvAttempt *self, const DvReject *reject, gboolean on_reading, 
         return FALSE;
     if (on_reading && added)
         dv_attempt_count(self, "read", 1);
-    if (limit.percent || has_quarantine(self->load) || !exceeds(dv_rejects_count_fresh(self->rejects) - REJECTS_PAST_LIMIT, limit, 0))
+    if (limit.percent || has_quarantine(self->load) ||
+        !exceeds(dv_rejects_count_fresh(self->rejects) - REJECTS_PAST_LIMIT, limit, 0))
         return TRUE;
     g_atomic_int_set(&self->gave_up, TRUE);
     return dv_fail(error, DV_ERROR_DATA, "too many rows are rejected");
@@ -117,8 +119,9 @@ set_bad_files_aside(DvAttempt *self, GError **error)
 
         if (!exceeds(count, load->max_rejects, file->rows))
             continue;
-        dv_fail(&problem, DV_ERROR_INPUT, "%s has %" G_GINT64_FORMAT " rejected %s, more than max_rejects; the first is %s",
-                file->name, count, count == 1 ? "row" : "rows", (const char *)g_hash_table_lookup(firsts, file->name));
+        dv_fail(&problem, DV_ERROR_INPUT,
+                "%s has %" G_GINT64_FORMAT " rejected %s, more than max_rejects; the first is %s", file->name, count,
+                count == 1 ? "row" : "rows", (const char *)g_hash_table_lookup(firsts, file->name));
         if (!dv_load_refuse_file(load, file, problem, error))
             return FALSE;
     }
@@ -137,8 +140,10 @@ check_not_empty(DvAttempt *self, GError **error)
     if (load->purpose != DV_PURPOSE_LOAD || !wipes || mapping->allow_empty || (has_no_file && !self->target->exists) ||
         dv_attempt_counter(self, "read") > dv_rejects_count(self->rejects))
         return TRUE;
-    return dv_fail(error, DV_ERROR_DATA, "the input has no rows%s, so this load would empty its target; if that is right, say `allow_empty: true`",
-                   dv_rejects_count(self->rejects) ? " but rejected ones" : "");
+    return dv_fail(
+        error, DV_ERROR_DATA,
+        "the input has no rows%s, so this load would empty its target; if that is right, say `allow_empty: true`",
+        dv_rejects_count(self->rejects) ? " but rejected ones" : "");
 }
 
 gboolean
@@ -146,7 +151,8 @@ dv_attempt_check_limits(DvAttempt *self, GError **error)
 {
     const DvLoad *load = self->load;
 
-    if ((has_quarantine(load) && !set_bad_files_aside(self, error)) || (load->ledger && !dv_ledger_check_copies(self, error)))
+    if ((has_quarantine(load) && !set_bad_files_aside(self, error)) ||
+        (load->ledger && !dv_ledger_check_copies(self, error)))
         return FALSE;
     if (g_hash_table_size(load->set_aside) > self->set_aside_before)
         return dv_fail(error, DV_ERROR_AGAIN, "a file was set aside");
@@ -189,7 +195,8 @@ dv_attempt_account(DvAttempt *self, DvCounts *counts, GError **error)
     if (has_counter(self->plan, "matched"))
         counts->unchanged += dv_attempt_counter(self, "matched") - counts->updated;
 
-    gint64 lost = counts->read - counts->inserted - counts->updated - counts->unchanged - counts->rejected - counts->skipped;
+    gint64 lost =
+        counts->read - counts->inserted - counts->updated - counts->unchanged - counts->rejected - counts->skipped;
     /* A user's module need not count the rows that it leaves alone. */
     if (lost > 0 && !module->built_in && !has_counter(self->plan, "matched") && !has_counter(self->plan, "unchanged")) {
         counts->unchanged += lost;
@@ -198,11 +205,12 @@ dv_attempt_account(DvAttempt *self, DvCounts *counts, GError **error)
     if (!lost && counts->unchanged >= 0)
         return TRUE;
     return dv_fail(error, DV_ERROR_DATA,
-                   "the rows do not add up: %" G_GINT64_FORMAT " were read, but %" G_GINT64_FORMAT " inserted, %" G_GINT64_FORMAT
-                   " updated, %" G_GINT64_FORMAT " unchanged, %" G_GINT64_FORMAT " rejected and %" G_GINT64_FORMAT
+                   "the rows do not add up: %" G_GINT64_FORMAT " were read, but %" G_GINT64_FORMAT
+                   " inserted, %" G_GINT64_FORMAT " updated, %" G_GINT64_FORMAT " unchanged, %" G_GINT64_FORMAT
+                   " rejected and %" G_GINT64_FORMAT
                    " skipped. The table may have a key twice, or a trigger or rule that drops rows%s",
-                   counts->read, counts->inserted, counts->updated, counts->unchanged, counts->rejected, counts->skipped,
-                   module->built_in ? "" : "; or a step of the module lacks its `counter`");
+                   counts->read, counts->inserted, counts->updated, counts->unchanged, counts->rejected,
+                   counts->skipped, module->built_in ? "" : "; or a step of the module lacks its `counter`");
 }
 
 void
@@ -216,7 +224,7 @@ dv_attempt_warn_of_checks(DvAttempt *self)
         g_autofree char *counter = g_strconcat("warning ", check->name, NULL);
         gint64 rows = dv_attempt_counter(self, counter);
         if (rows && g_hash_table_add(told, check->name))
-            dv_load_warn(self->load, "%" G_GINT64_FORMAT " %s the check \"%s\"", rows, rows == 1 ? "row fails" : "rows fail",
-                         check->name);
+            dv_load_warn(self->load, "%" G_GINT64_FORMAT " %s the check \"%s\"", rows,
+                         rows == 1 ? "row fails" : "rows fail", check->name);
     }
 }

@@ -22,7 +22,8 @@ write_text(DvAttempt *self, const DvStep *step, gint64 *rows, GError **error)
     int fd = open(dv_draft_path(self->draft), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 
     if (fd < 0) {
-        g_set_error(error, G_IO_ERROR, g_io_error_from_errno(errno), "cannot write %s: %s", file->path, g_strerror(errno));
+        g_set_error(error, G_IO_ERROR, g_io_error_from_errno(errno), "cannot write %s: %s", file->path,
+                    g_strerror(errno));
         return FALSE;
     }
 
@@ -37,7 +38,8 @@ static gboolean
 check_is_new(const DvRun *run, const char *path, GError **error)
 {
     g_autofree char *local = g_canonicalize_filename(path, run->project->root);
-    g_autoptr(GPtrArray) remote = strstr(path, "://") ? dv_files_find(&run->files, (const char *[]){path, NULL}, &(DvArrival){0}, NULL) : NULL;
+    g_autoptr(GPtrArray) remote =
+        strstr(path, "://") ? dv_files_find(&run->files, (const char *[]){path, NULL}, &(DvArrival){0}, NULL) : NULL;
 
     if (remote ? !remote->len : !g_file_test(local, G_FILE_TEST_EXISTS))
         return TRUE;
@@ -54,5 +56,6 @@ dv_attempt_export(DvAttempt *self, const DvStep *step, gint64 *rows, GError **er
     self->draft = dv_draft_new(&run->files, file->path, error);
     if (!self->draft || (mapping->only_new_target && !check_is_new(run, file->path, error)))
         return FALSE;
-    return (dv_layout_format(&file->layout, file->path) == DV_FORMAT_PARQUET ? write_parquet : write_text)(self, step, rows, error);
+    return (dv_layout_format(&file->layout, file->path) == DV_FORMAT_PARQUET ? write_parquet : write_text)(self, step,
+                                                                                                           rows, error);
 }

@@ -19,7 +19,8 @@ declared_relation(const DvOrigin *origin)
 
     *relation = (DvRelation){origin, dv_columns_new(), .sql = g_strdup(origin->key), .format = DV_FORMAT_CSV};
     for (guint i = 0; i < fields->len; i++)
-        dv_columns_add(relation->columns, ((const DvField *)fields->pdata[i])->name, ((const DvField *)fields->pdata[i])->type);
+        dv_columns_add(relation->columns, ((const DvField *)fields->pdata[i])->name,
+                       ((const DvField *)fields->pdata[i])->type);
     return relation;
 }
 
@@ -40,7 +41,8 @@ check_task(DvRun *self, const DvTask *task, gboolean thorough, GError **error)
 
     g_autoptr(GError) problem = NULL;
     g_autoptr(DvTable) table = dv_table_new();
-    DvFacts facts = {self->graph, task, .at = self->options.at, .relations = relations, .input = input, .target_empty = TRUE};
+    DvFacts facts = {self->graph,         task, .at = self->options.at, .relations = relations, .input = input,
+                     .target_empty = TRUE};
     if (connection && connection->driver) {
         table->name = g_strdup("target");
         table->sql_name = g_strdup("\"schema\".\"target\"");
@@ -84,7 +86,8 @@ dv_run_check(DvRun *self, const GPtrArray *tasks, gboolean thorough, GError **er
     for (guint i = 0; i < tasks->len; i++) {
         const DvTask *task = tasks->pdata[i];
         /* The built-in templates are right whatever the mapping says. */
-        gboolean renders = thorough && (!task->mapping->module->built_in || task->mapping->checks->len || task->mapping->unknown->len);
+        gboolean renders =
+            thorough && (!task->mapping->module->built_in || task->mapping->checks->len || task->mapping->unknown->len);
         if (!check_task(self, task, renders, &mistake))
             note_mistake(mistakes, &mistake);
     }

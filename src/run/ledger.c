@@ -61,8 +61,8 @@ static void
 enter(DvLedger *self, const char *path, const char *hash, const char *fingerprint, gint64 number, gboolean loaded_rows)
 {
     char *own_path = g_string_chunk_insert(self->texts, path);
-    Entry entry = {g_string_chunk_insert(self->texts, hash), fingerprint ? g_string_chunk_insert(self->texts, fingerprint) : NULL,
-                   number};
+    Entry entry = {g_string_chunk_insert(self->texts, hash),
+                   fingerprint ? g_string_chunk_insert(self->texts, fingerprint) : NULL, number};
     const Entry *earlier = g_hash_table_lookup(self->by_path, path);
 
     if (!earlier || earlier->number < number)
@@ -116,8 +116,8 @@ dv_ledger_has(const DvLedger *self, const DvFileSystem *system, DvFile *file, gb
 }
 
 gboolean
-dv_ledger_count_new(const DvLedger *self, const DvFileSystem *system, const GPtrArray *files, guint enough, guint *count,
-                    GError **error)
+dv_ledger_count_new(const DvLedger *self, const DvFileSystem *system, const GPtrArray *files, guint enough,
+                    guint *count, GError **error)
 {
     *count = 0;
     for (guint i = 0; i < files->len && *count < enough; i++) {
@@ -155,7 +155,8 @@ take_changed(DvLoad *load, DvFile *file, GPtrArray *chosen, GError **error)
     if (rule != DV_REPEAT_REFUSE)
         return TRUE;
     dv_fail(&problem, DV_ERROR_INPUT,
-            "%s has changed since it was loaded; say `changed: load` to add its rows again, or `changed: skip`", file->name);
+            "%s has changed since it was loaded; say `changed: load` to add its rows again, or `changed: skip`",
+            file->name);
     return dv_load_refuse_file(load, file, problem, error);
 }
 
@@ -195,8 +196,9 @@ take_copy(DvLoad *load, DvFile *file, const char *original, GError **error)
         g_hash_table_add(load->set_aside, file);
         return TRUE;
     }
-    dv_fail(&problem, DV_ERROR_INPUT, "%s has the same content as %s; say `copies: load` to add its rows too, or `copies: skip`",
-            file->name, original);
+    dv_fail(&problem, DV_ERROR_INPUT,
+            "%s has the same content as %s; say `copies: load` to add its rows too, or `copies: skip`", file->name,
+            original);
     return dv_load_refuse_file(load, file, problem, error);
 }
 
@@ -269,7 +271,8 @@ write_notes(DvAttempt *attempt, const char *load_id, GError **error)
         if (i < COLUMNS)
             dv_columns_add(self->columns, names[i], dv_type_of(kind));
     }
-    dv_workspace_set_input(load->workspace, "davit ledger", &(DvInput){self->columns, self->written->len, scan_notes, self});
+    dv_workspace_set_input(load->workspace, "davit ledger",
+                           &(DvInput){self->columns, self->written->len, scan_notes, self});
 
     g_autofree char *at = dv_time_text(load->run->options.at);
     g_autofree char *table = g_strconcat(load->state->schema, ".davit_files", NULL);

@@ -26,8 +26,8 @@ dv_load_new(DvRun *run, DvReport *report, DvPurpose purpose, GError **error)
     self->max_rejects = report->task ? report->task->mapping->max_rejects : (DvLimit){0};
     self->sessions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)dv_session_close);
     self->set_aside = g_hash_table_new(NULL, NULL);
-    self->workspace =
-        dv_workspace_new(run->engine, &(DvWorkspaceHooks){count_rows, reject_row, self}, run->options.cancellable, error);
+    self->workspace = dv_workspace_new(run->engine, &(DvWorkspaceHooks){count_rows, reject_row, self},
+                                       run->options.cancellable, error);
     return self->workspace ? g_steal_pointer(&self) : NULL;
 }
 
@@ -81,7 +81,9 @@ dv_load_connect(DvLoad *self, const DvConnection *connection, gboolean writes, G
         .workers = run->options.jobs,
         .notify = notify,
         .notify_data = self,
-        .access = writes ? DV_ACCESS_WRITE : self->only_plans ? DV_ACCESS_PLAN : DV_ACCESS_READ,
+        .access = writes             ? DV_ACCESS_WRITE
+                  : self->only_plans ? DV_ACCESS_PLAN
+                                     : DV_ACCESS_READ,
     };
 
     return endpoint ? dv_session_open(endpoint, &context, error) : NULL;

@@ -8,16 +8,20 @@
 #define NOW "strftime('%Y-%m-%d %H:%M:%f', 'now')"
 
 static const char tables[] =
-    "create table runs (id integer primary key autoincrement, command text, load_time text, user text, began text not null, "
+    "create table runs (id integer primary key autoincrement, command text, load_time text, user text, began text not "
+    "null, "
     "ended text, status text not null, error text);"
-    "create table loads (id integer primary key, run integer not null references runs, mapping text not null, context text, "
-    "status text not null, seconds real, read integer, inserted integer, updated integer, unchanged integer, rejected integer, "
+    "create table loads (id integer primary key, run integer not null references runs, mapping text not null, context "
+    "text, "
+    "status text not null, seconds real, read integer, inserted integer, updated integer, unchanged integer, rejected "
+    "integer, "
     "skipped integer, deleted integer, error text, warnings text, has_rejects integer not null);"
     "create index loads_by_run on loads (run);"
     "create index loads_by_mapping on loads (mapping, id);"
     "create table statements (load integer not null references loads, number integer not null, step text not null, "
     "place text not null, sql text, rows integer, seconds real, primary key (load, number));"
-    "create table rejects (load integer not null references loads, file text, line integer, rule text, column_name text, "
+    "create table rejects (load integer not null references loads, file text, line integer, rule text, column_name "
+    "text, "
     "reason text, record text, row_values text);"
     "create index rejects_by_load on rejects (load);"
     "pragma user_version = " G_STRINGIFY(FORMAT_VERSION);
@@ -100,7 +104,8 @@ set_up(const DvLog *self, GError **error)
     sqlite3_busy_timeout(self->database, BUSY_MILLISECONDS);
     /* With a write-ahead log that is left in place, no run waits for the disk, and a power cut only loses entries. */
     sqlite3_db_config(self->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    if (!run_script(self, "pragma synchronous = normal; pragma wal_autocheckpoint = 200", error) || !read_version(self, &version, error))
+    if (!run_script(self, "pragma synchronous = normal; pragma wal_autocheckpoint = 200", error) ||
+        !read_version(self, &version, error))
         return FALSE;
     /* This fails only if another process is doing the same. */
     if (!version)
@@ -146,8 +151,9 @@ gint64
 dv_log_begin_run(DvLog *self, GDateTime *at, GError **error)
 {
     g_autofree char *time = dv_time_text(at);
-    sqlite3_stmt *insert = prepare(self, error, "insert into runs (load_time, user, began, status) values (?, ?, " NOW ", 'running')",
-                                   "tt", time, g_get_user_name());
+    sqlite3_stmt *insert =
+        prepare(self, error, "insert into runs (load_time, user, began, status) values (?, ?, " NOW ", 'running')",
+                "tt", time, g_get_user_name());
 
     return run_take(self, insert, error) ? sqlite3_last_insert_rowid(self->database) : 0;
 }
@@ -155,8 +161,11 @@ dv_log_begin_run(DvLog *self, GDateTime *at, GError **error)
 gboolean
 dv_log_end_run(DvLog *self, gint64 run, const char *command, DvStatus status, const char *problem, GError **error)
 {
-    return run_take(self, prepare(self, error, "update runs set ended = " NOW ", command = ?, status = ?, error = ? where id = ?", "stsi", command,
-                                  dv_status_name(status), problem, run), error);
+    return run_take(self,
+                    prepare(self, error,
+                            "update runs set ended = " NOW ", command = ?, status = ?, error = ? where id = ?", "stsi",
+                            command, dv_status_name(status), problem, run),
+                    error);
 }
 
 typedef struct {
@@ -169,8 +178,11 @@ add_reject(gpointer data, const char *file, gint64 line, const DvReject *reject,
 {
     const RejectWriter *writer = data;
 
-    return run_take(writer->log, prepare(writer->log, error, "insert into rejects values (?, ?, ?, ?, ?, ?, ?, ?)", "itittttt", writer->load,
-                                         file, line, reject->rule, reject->column, reject->reason, reject->record, reject->values), error);
+    return run_take(writer->log,
+                    prepare(writer->log, error, "insert into rejects values (?, ?, ?, ?, ?, ?, ?, ?)", "itittttt",
+                            writer->load, file, line, reject->rule, reject->column, reject->reason, reject->record,
+                            reject->values),
+                    error);
 }
 
 static gboolean
@@ -181,18 +193,23 @@ add_load(DvLog *self, gint64 run, const char *context, const DvReport *report, G
 
     for (guint i = 0; i < report->warnings->len; i++)
         g_string_append_printf(warnings, "%s%s", i ? "\n" : "", (const char *)report->warnings->pdata[i]);
-    if (!run_take(self, prepare(self, error, "insert into loads values (null, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "itttdiiiiiiissi",
-                                run, report->task->mapping->name, context, dv_status_name(report->status), report->seconds, counts->read,
-                                counts->inserted, counts->updated, counts->unchanged, counts->rejected, counts->skipped, counts->deleted,
-                                report->error, warnings->len ? warnings->str : NULL, (gint64)(report->rejects != NULL)), error))
+    if (!run_take(self,
+                  prepare(self, error, "insert into loads values (null, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                          "itttdiiiiiiissi", run, report->task->mapping->name, context, dv_status_name(report->status),
+                          report->seconds, counts->read, counts->inserted, counts->updated, counts->unchanged,
+                          counts->rejected, counts->skipped, counts->deleted, report->error,
+                          warnings->len ? warnings->str : NULL, (gint64)(report->rejects != NULL)),
+                  error))
         return FALSE;
 
     RejectWriter writer = {self, sqlite3_last_insert_rowid(self->database)};
     for (guint i = 0; i < report->statements->len; i++) {
         const DvStatement *statement = report->statements->pdata[i];
-        if (!run_take(self, prepare(self, error, "insert into statements values (?, ?, ?, ?, ?, ?, ?)", "iistsid", writer.load, (gint64)i + 1,
-                                    statement->step, statement->in_engine ? "engine" : "target", statement->sql, statement->rows,
-                                    statement->seconds), error))
+        if (!run_take(self,
+                      prepare(self, error, "insert into statements values (?, ?, ?, ?, ?, ?, ?)", "iistsid",
+                              writer.load, (gint64)i + 1, statement->step, statement->in_engine ? "engine" : "target",
+                              statement->sql, statement->rows, statement->seconds),
+                      error))
             return FALSE;
     }
     return !report->rejects || dv_rejects_each(report->rejects, G_MAXINT64, add_reject, &writer, error);
@@ -201,7 +218,8 @@ add_load(DvLog *self, gint64 run, const char *context, const DvReport *report, G
 gboolean
 dv_log_add_load(DvLog *self, gint64 run, const char *context, const DvReport *report, GError **error)
 {
-    if (run_script(self, "begin immediate", error) && add_load(self, run, context, report, error) && run_script(self, "commit", error))
+    if (run_script(self, "begin immediate", error) && add_load(self, run, context, report, error) &&
+        run_script(self, "commit", error))
         return TRUE;
     run_script(self, "rollback", NULL);
     return FALSE;
@@ -214,18 +232,23 @@ text_at(sqlite3_stmt *statement, int column)
 }
 
 gboolean
-dv_log_last_rejects(DvLog *self, const char *mapping, const char *context, gboolean *found, DvRejectFunc on_reject, gpointer data,
-                    GError **error)
+dv_log_last_rejects(DvLog *self, const char *mapping, const char *context, gboolean *found, DvRejectFunc on_reject,
+                    gpointer data, GError **error)
 {
-    g_autoptr(sqlite3_stmt) last = prepare(self, error, "select id, has_rejects from loads where mapping = ? and context is ? "
-                                           "and status <> 'not_run' order by id desc limit 1", "tt", mapping, context);
+    g_autoptr(sqlite3_stmt) last = prepare(self, error,
+                                           "select id, has_rejects from loads where mapping = ? and context is ? "
+                                           "and status <> 'not_run' order by id desc limit 1",
+                                           "tt", mapping, context);
 
     *found = last && sqlite3_step(last) == SQLITE_ROW && sqlite3_column_int(last, 1);
     if (!*found)
         return last != NULL;
 
-    g_autoptr(sqlite3_stmt) rows = prepare(self, error, "select file, line, rule, column_name, reason, record, row_values from rejects "
-                                           "where load = ? order by rowid", "i", (gint64)sqlite3_column_int64(last, 0));
+    g_autoptr(sqlite3_stmt) rows =
+        prepare(self, error,
+                "select file, line, rule, column_name, reason, record, row_values from rejects "
+                "where load = ? order by rowid",
+                "i", (gint64)sqlite3_column_int64(last, 0));
     int result = SQLITE_ERROR;
     while (rows && (result = sqlite3_step(rows)) == SQLITE_ROW) {
         DvReject reject = {0, text_at(rows, 2), text_at(rows, 3), text_at(rows, 4), text_at(rows, 5), text_at(rows, 6)};
@@ -247,7 +270,8 @@ list_take(const DvLog *self, sqlite3_stmt *taken, const char *kinds, const DvRow
     if (!statement)
         return FALSE;
     for (int i = 0; kinds[i]; i++)
-        dv_columns_add(columns, sqlite3_column_name(statement, i), dv_type_of(kinds[i] == 'n' ? DV_TYPE_DOUBLE : DV_TYPE_TEXT));
+        dv_columns_add(columns, sqlite3_column_name(statement, i),
+                       dv_type_of(kinds[i] == 'n' ? DV_TYPE_DOUBLE : DV_TYPE_TEXT));
     output->start(output->data, columns);
     while ((result = sqlite3_step(statement)) == SQLITE_ROW) {
         for (int i = 0; kinds[i]; i++)
@@ -261,22 +285,33 @@ list_take(const DvLog *self, sqlite3_stmt *taken, const char *kinds, const DvRow
 gboolean
 dv_log_list_runs(DvLog *self, gint64 limit, const DvRowOutput *output, GError **error)
 {
-    return list_take(self, prepare(self, error, "select id as run, status, began, ended, user, command from runs order by id desc limit ?", "i", limit),
+    return list_take(self,
+                     prepare(self, error,
+                             "select id as run, status, began, ended, user, command from runs order by id desc limit ?",
+                             "i", limit),
                      "nttttt", output, error);
 }
 
 gboolean
 dv_log_list_loads(DvLog *self, gint64 run, const DvRowOutput *output, GError **error)
 {
-    return list_take(self, prepare(self, error, "select mapping, status, printf('%.3f', seconds) as seconds, read, inserted, updated, unchanged, "
-                                   "rejected, skipped, deleted, error from loads where run = ? order by id", "i", run),
-                     "ttnnnnnnnnt", output, error);
+    return list_take(
+        self,
+        prepare(self, error,
+                "select mapping, status, printf('%.3f', seconds) as seconds, read, inserted, updated, unchanged, "
+                "rejected, skipped, deleted, error from loads where run = ? order by id",
+                "i", run),
+        "ttnnnnnnnnt", output, error);
 }
 
 gboolean
 dv_log_list_statements(DvLog *self, gint64 run, const DvRowOutput *output, GError **error)
 {
-    return list_take(self, prepare(self, error, "select mapping, step, place, rows, printf('%.3f', s.seconds) as seconds, sql from loads l "
-                                   "join statements s on s.load = l.id where run = ? order by l.id, number", "i", run),
-                     "tttnnt", output, error);
+    return list_take(
+        self,
+        prepare(self, error,
+                "select mapping, step, place, rows, printf('%.3f', s.seconds) as seconds, sql from loads l "
+                "join statements s on s.load = l.id where run = ? order by l.id, number",
+                "i", run),
+        "tttnnt", output, error);
 }

@@ -82,7 +82,8 @@ look(DvLoad *load, Screen *screen, GError **error)
 
     gboolean ok = dv_attempt_run_steps(attempt, &problem) || screen->has_enough;
     dv_attempt_warn_of_checks(attempt);
-    load->report->counts = (DvCounts){.read = dv_attempt_counter(attempt, "read"), .rejected = dv_rejects_count(attempt->rejects)};
+    load->report->counts =
+        (DvCounts){.read = dv_attempt_counter(attempt, "read"), .rejected = dv_rejects_count(attempt->rejects)};
     load->report->rejects = g_steal_pointer(&attempt->rejects);
     if (!ok)
         g_propagate_error(error, g_steal_pointer(&problem));
@@ -130,7 +131,8 @@ static gboolean
 look_at(DvRun *self, const DvMapping *mapping, DvReport *report, Screen *screen, GError **error)
 {
     g_autoptr(DvLoad) load = dv_load_new(self, report, DV_PURPOSE_LOOK, error);
-    g_autoptr(DvReads) reads = load ? dv_reads_find(self->project, mapping, dv_workspace_connection(load->workspace), error) : NULL;
+    g_autoptr(DvReads) reads =
+        load ? dv_reads_find(self->project, mapping, dv_workspace_connection(load->workspace), error) : NULL;
     const DvTask task = {mapping, reads, ""};
 
     if (!reads)
@@ -169,9 +171,11 @@ pass_row(gpointer data, guint count, const char *const *names, const char *const
 
     g_autoptr(GPtrArray) columns = dv_columns_new();
     for (guint i = 0; i < count; i++) {
-        const DvColumn *described = result->described && result->described->len == count ? result->described->pdata[i] : NULL;
+        const DvColumn *described =
+            result->described && result->described->len == count ? result->described->pdata[i] : NULL;
         /* A database writes its lists and structs in its own way, which is not JSON. */
-        dv_columns_add(columns, names[i], described && !dv_type_is_nested(described->type) ? described->type : dv_type_of(DV_TYPE_TEXT));
+        dv_columns_add(columns, names[i],
+                       described && !dv_type_is_nested(described->type) ? described->type : dv_type_of(DV_TYPE_TEXT));
     }
     result->output->start(result->output->data, columns);
     return TRUE;
@@ -188,7 +192,8 @@ is_one_query(const char *sql)
         if (dv_token_is(trimmed, first + i, ";"))
             return FALSE;
     }
-    return tokens->len && (dv_token_is(trimmed, first, "select") || dv_token_is(trimmed, first, "with") || dv_token_is(trimmed, first, "from"));
+    return tokens->len && (dv_token_is(trimmed, first, "select") || dv_token_is(trimmed, first, "with") ||
+                           dv_token_is(trimmed, first, "from"));
 }
 
 gboolean
@@ -199,7 +204,8 @@ dv_run_sql(DvRun *self, const char *connection_name, const char *sql, const DvRo
 
     const DvConnection *connection = dv_project_connection(self->project, connection_name);
     if (!connection)
-        return dv_fail(error, DV_ERROR_USAGE, "davit.yml has no connection \"%s\"; a query goes in quotes", connection_name);
+        return dv_fail(error, DV_ERROR_USAGE, "davit.yml has no connection \"%s\"; a query goes in quotes",
+                       connection_name);
 
     g_autoptr(DvReport) report = dv_report_new(NULL);
     g_autoptr(DvLoad) load = dv_load_new(self, report, DV_PURPOSE_LOOK, error);

@@ -55,17 +55,19 @@ add_file(Survey *self, guint index, GError **error)
     g_autofree char *path = path_literal(file->path);
     g_autoptr(GPtrArray) row = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GError) problem = NULL;
-    g_autofree char *sql = g_strdup_printf(
-        "select md5(cast(list((name, type, type_length, repetition_type, num_children, converted_type, scale, precision, "
-        "logical_type)) as varchar)), min(name) filter (precision > 38), (select num_rows from parquet_file_metadata(%s)) "
-        "from parquet_schema(%s)",
-        path, path);
+    g_autofree char *sql = g_strdup_printf("select md5(cast(list((name, type, type_length, repetition_type, "
+                                           "num_children, converted_type, scale, precision, "
+                                           "logical_type)) as varchar)), min(name) filter (precision > 38), (select "
+                                           "num_rows from parquet_file_metadata(%s)) "
+                                           "from parquet_schema(%s)",
+                                           path, path);
 
     if (!dv_workspace_execute(self->workspace, sql, dv_keep_first_row, row, NULL, &problem))
         return dv_keep_going(self->reading->attempt->load->run->options.cancellable, error) &&
                refuse(self, file, problem->message, error);
     if (row->pdata[1]) {
-        g_autofree char *reason = g_strdup_printf("the column \"%s\" has more than 38 digits, and would be rounded", (char *)row->pdata[1]);
+        g_autofree char *reason =
+            g_strdup_printf("the column \"%s\" has more than 38 digits, and would be rounded", (char *)row->pdata[1]);
         return refuse(self, file, reason, error);
     }
 
@@ -140,7 +142,8 @@ check_columns(const Survey *self, const Group *group, GError **error)
         if (column->has_default || dv_columns_find(group->columns, column->name))
             continue;
 
-        g_autofree char *reason = g_strdup_printf("it has no column \"%s\"; if that is right, declare the column with `optional: true`", column->name);
+        g_autofree char *reason = g_strdup_printf(
+            "it has no column \"%s\"; if that is right, declare the column with `optional: true`", column->name);
         for (guint f = 0; f < group->indexes->len; f++) {
             if (!refuse(self, file_of(self, group, f), reason, error))
                 return FALSE;
@@ -171,7 +174,8 @@ convert_column(Conversion *out, const DvColumn *column, const DvColumn *own)
     g_string_append_printf(out->texts, "%s%s, %s", out->texts->len ? ", " : "", label, portable);
     if (own && !dv_convert_is_sure(own->type, column->type)) {
         g_autofree char *why = dv_convert_why_sql(source, own->type, column->type);
-        g_string_append_printf(out->faults, " when %s is not null and %s is null then {name: %s, why: %s}", source, value, label, why);
+        g_string_append_printf(out->faults, " when %s is not null and %s is null then {name: %s, why: %s}", source,
+                               value, label, why);
     }
 }
 
@@ -182,7 +186,8 @@ added_columns_sql(const Survey *self, const Group *group)
     const GPtrArray *columns = self->reading->relation.columns;
     g_autoptr(GString) names = g_string_new(NULL);
     g_autoptr(GString) places = g_string_new(NULL);
-    const char *line = dv_columns_find(group->columns, "file_row_number") ? "cast(0 as bigint)" : "p.file_row_number + 1";
+    const char *line =
+        dv_columns_find(group->columns, "file_row_number") ? "cast(0 as bigint)" : "p.file_row_number + 1";
     const char *which = dv_columns_find(group->columns, "file_index") ? "1" : "cast(p.file_index as bigint) + 1";
     GString *sql = g_string_new(NULL);
 
@@ -196,7 +201,8 @@ added_columns_sql(const Survey *self, const Group *group)
         g_string_append_printf(sql, "[%s][%s] as " DV_FILE_COLUMN ", ", names->str, which);
     if (!dv_columns_find(columns, DV_LINE_COLUMN))
         g_string_append_printf(sql, "%s as " DV_LINE_COLUMN ", ", line);
-    g_string_append_printf(sql, "[%s][%s] + %s as " DV_PLACE_COLUMN ", cast(null as varchar) as " DV_RECORD_COLUMN, places->str, which, line);
+    g_string_append_printf(sql, "[%s][%s] + %s as " DV_PLACE_COLUMN ", cast(null as varchar) as " DV_RECORD_COLUMN,
+                           places->str, which, line);
     return g_string_free(sql, FALSE);
 }
 
@@ -213,14 +219,16 @@ add_group_sql(const Survey *self, const Group *group, GString *rows, GString *sc
         const DvColumn *column = columns->pdata[i];
         convert_column(&(Conversion){values, texts, faults}, column, dv_columns_find(group->columns, column->name));
     }
-    g_string_append_printf(rows, "%sselect %s%s from %s p", rows->len ? "\nunion all " : "", values->str, added, group->scan);
+    g_string_append_printf(rows, "%sselect %s%s from %s p", rows->len ? "\nunion all " : "", values->str, added,
+                           group->scan);
     if (!faults->len)
         return;
     g_string_append_printf(rows, " where case%s end is null", faults->str);
-    g_string_append_printf(screen,
-                           "select count(davit_reject(" DV_PLACE_COLUMN ", 'type', fault.name, fault.why, null, texts))\n"
-                           "from (select %s, case%s end as fault, davit_json(%s) as texts from %s p) where fault is not null;\n",
-                           added, faults->str, texts->str, group->scan);
+    g_string_append_printf(
+        screen,
+        "select count(davit_reject(" DV_PLACE_COLUMN ", 'type', fault.name, fault.why, null, texts))\n"
+        "from (select %s, case%s end as fault, davit_json(%s) as texts from %s p) where fault is not null;\n",
+        added, faults->str, texts->str, group->scan);
 }
 
 gboolean
@@ -228,7 +236,8 @@ dv_reading_open_parquet(DvReading *self, GError **error)
 {
     const DvAttempt *attempt = self->attempt;
     /* An unreadable file must not take the transaction of an embedded target with it. */
-    g_autoptr(DvWorkspace) workspace = dv_workspace_new(attempt->load->run->engine, NULL, attempt->load->run->options.cancellable, error);
+    g_autoptr(DvWorkspace) workspace =
+        dv_workspace_new(attempt->load->run->engine, NULL, attempt->load->run->options.cancellable, error);
     g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(group_free);
     g_autoptr(GHashTable) by_schema = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GString) rows = g_string_new(NULL);

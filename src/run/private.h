@@ -57,7 +57,8 @@ gboolean dv_state_select(const DvState *self, const char *list, const char *tabl
                          gpointer data, GError **error);
 
 /* Deletes the mapping's rows for which @condition holds. */
-gboolean dv_state_delete(const DvState *self, const char *table, const char *condition, gint64 *deleted, GError **error);
+gboolean dv_state_delete(const DvState *self, const char *table, const char *condition, gint64 *deleted,
+                         GError **error);
 
 /* ---- One mapping's load, which may take several transactions and several attempts at each ---- */
 
@@ -74,12 +75,12 @@ typedef struct {
     DvLimit max_rejects;
 
     DvWorkspace *workspace;
-    GHashTable *sessions;  /* By connection: those that read. */
-    DvSession *target;     /* (nullable) */
-    DvState *state;        /* (nullable) */
-    DvLedger *ledger;      /* (nullable) */
-    GHashTable *imagined;  /* (nullable): for plans, the columns of tables that earlier mappings would make. */
-    GPtrArray *batch;      /* (nullable) DvFile: the main source's files for this transaction. */
+    GHashTable *sessions; /* By connection: those that read. */
+    DvSession *target;    /* (nullable) */
+    DvState *state;       /* (nullable) */
+    DvLedger *ledger;     /* (nullable) */
+    GHashTable *imagined; /* (nullable): for plans, the columns of tables that earlier mappings would make. */
+    GPtrArray *batch;     /* (nullable) DvFile: the main source's files for this transaction. */
     GMutex set_aside_lock;
     GHashTable *set_aside; /* DvFile: those of the main source that this load leaves out. */
     DvCaution caution;
@@ -137,11 +138,11 @@ struct DvAttempt {
     GHashTable *counters;
 
     char *input_condition; /* (nullable): the watermark's, until there is an input to give it to. */
-    char *watermark;    /* (nullable): to record. */
-    char *history_date; /* (nullable): to record. */
-    DvCache *cache;     /* (nullable) */
-    DvDraft *draft;     /* (nullable): of a target that is a file. */
-    DvSink *screen;     /* (nullable): takes the rows where there is no target. */
+    char *watermark;       /* (nullable): to record. */
+    char *history_date;    /* (nullable): to record. */
+    DvCache *cache;        /* (nullable) */
+    DvDraft *draft;        /* (nullable): of a target that is a file. */
+    DvSink *screen;        /* (nullable): takes the rows where there is no target. */
     guint next_step;
     gboolean gave_up; /* There were so many rejects that the statement was ended. */
 };
@@ -203,8 +204,8 @@ typedef struct {
     DvSession *session;
     char *query;
     char *condition;
-    GPtrArray *batches; /* (nullable) char *: it is read once for each of these conditions. */
-    GPtrArray *spools;  /* Of its scans... */
+    GPtrArray *batches;  /* (nullable) char *: it is read once for each of these conditions. */
+    GPtrArray *spools;   /* Of its scans... */
     GPtrArray *requests; /* ...and the lists of columns that they were opened with. */
 } DvReading;
 
@@ -277,4 +278,5 @@ void dv_run_move_files(DvRun *self, const GPtrArray *reports);
 /* ---- Small things ---- */
 
 /* A DvRowFunc that copies the first row into @data, an empty GPtrArray that owns its nullable texts. */
-gboolean dv_keep_first_row(gpointer data, guint count, const char *const *names, const char *const *values, GError **error);
+gboolean dv_keep_first_row(gpointer data, guint count, const char *const *names, const char *const *values,
+                           GError **error);

@@ -31,7 +31,8 @@ take_locks(DvLoad *self, const DvTable *target, GError **error)
     }
     g_ptr_array_sort(names, compare_names);
     for (guint i = 0; i < names->len; i++) {
-        if ((!i || !g_str_equal(names->pdata[i], names->pdata[i - 1])) && !driver->lock(self->target, names->pdata[i], error))
+        if ((!i || !g_str_equal(names->pdata[i], names->pdata[i - 1])) &&
+            !driver->lock(self->target, names->pdata[i], error))
             return FALSE;
     }
     dv_run_reach("locked");
@@ -46,7 +47,8 @@ attach_inputs(DvLoad *self, GError **error)
 
     for (guint i = 0; i < origins->len; i++) {
         const DvConnection *connection = ((const DvOrigin *)origins->pdata[i])->connection;
-        if (connection && connection->driver && connection->driver->embedded && !dv_load_session(self, connection, error))
+        if (connection && connection->driver && connection->driver->embedded &&
+            !dv_load_session(self, connection, error))
             return FALSE;
     }
     return TRUE;
@@ -99,7 +101,8 @@ choose_files(DvLoad *self, GPtrArray **found, GPtrArray **chosen, GError **error
         g_autoptr(GPtrArray) files = dv_load_find_files(self, source, DV_FILES_ALL, error);
         guint arrived = 0;
 
-        if (!files || !dv_ledger_count_new(self->ledger, &self->run->files, files, source->expect_files, &arrived, error))
+        if (!files ||
+            !dv_ledger_count_new(self->ledger, &self->run->files, files, source->expect_files, &arrived, error))
             return FALSE;
         if (arrived >= source->expect_files) {
             if (self->task->mapping->files == DV_FILES_LATEST && files->len > 1)
@@ -111,10 +114,11 @@ choose_files(DvLoad *self, GPtrArray **found, GPtrArray **chosen, GError **error
 
         gint64 left = deadline - g_get_monotonic_time();
         if (left <= 0)
-            return dv_fail(error, DV_ERROR_INPUT, "the source \"%s\" expects %u %sfiles, but %u came to %s", source->name,
-                           source->expect_files, self->ledger ? "new " : "", arrived, source->paths[0]);
+            return dv_fail(error, DV_ERROR_INPUT, "the source \"%s\" expects %u %sfiles, but %u came to %s",
+                           source->name, source->expect_files, self->ledger ? "new " : "", arrived, source->paths[0]);
         if (!told)
-            dv_load_warn(self, "waiting for the files of \"%s\": %u of %u have come", source->name, arrived, source->expect_files);
+            dv_load_warn(self, "waiting for the files of \"%s\": %u of %u have come", source->name, arrived,
+                         source->expect_files);
         if (!pause_unless_cancelled(self->run->options.cancellable, MIN(left, FILE_POLL_INTERVAL), error))
             return FALSE;
     }
@@ -127,7 +131,8 @@ commit(DvLoad *self, GError **error)
 
     dv_run_reach("before commit");
     if (!dv_keep_going(self->run->options.cancellable, error) ||
-        !(file ? dv_draft_publish(self->attempt->draft, file->ready, error) : self->target->driver->commit(self->target, error)))
+        !(file ? dv_draft_publish(self->attempt->draft, file->ready, error)
+               : self->target->driver->commit(self->target, error)))
         return FALSE;
     dv_run_reach("committed");
     dv_cache_publish(self->attempt);
@@ -278,5 +283,6 @@ dv_load_run(DvRun *run, DvReport *report)
 
     report->seconds = (double)(g_get_monotonic_time() - began) / G_USEC_PER_SEC;
     if (error)
-        report->error = dv_redact(g_cancellable_is_cancelled(run->options.cancellable) ? "stopped on request" : error->message);
+        report->error =
+            dv_redact(g_cancellable_is_cancelled(run->options.cancellable) ? "stopped on request" : error->message);
 }

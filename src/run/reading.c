@@ -19,7 +19,8 @@ dv_reading_new(DvAttempt *attempt, const DvOrigin *origin)
 void
 dv_reading_free(DvReading *self)
 {
-    GPtrArray *lists[] = {self->relation.columns, self->engine_columns, self->files, self->batches, self->spools, self->requests};
+    GPtrArray *lists[] = {self->relation.columns, self->engine_columns, self->files,
+                          self->batches,          self->spools,         self->requests};
 
     for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
         g_clear_pointer(&lists[i], g_ptr_array_unref);
@@ -87,7 +88,8 @@ copy_batches(DvScan *scan, const GPtrArray *columns, DvSink *sink, GError **erro
         duckdb_data_chunk_reset(batch);
         ok = scan->ops->read(scan, worker, batch, error);
         for (guint i = 0; i < columns->len; i++)
-            vectors[i] = dv_vector_view(duckdb_data_chunk_get_vector(batch, i), ((const DvColumn *)columns->pdata[i])->type);
+            vectors[i] =
+                dv_vector_view(duckdb_data_chunk_get_vector(batch, i), ((const DvColumn *)columns->pdata[i])->type);
         ok = ok && sink->ops->write(sink, vectors, duckdb_data_chunk_get_size(batch), error);
     } while (ok && duckdb_data_chunk_get_size(batch));
 
@@ -192,7 +194,8 @@ fail_absent(const DvReading *self, GError **error)
     const DvMapping *loader = dv_graph_loader(self->attempt->facts.graph, origin);
 
     if (loader && loader != self->attempt->load->task->mapping)
-        return dv_fail(error, DV_ERROR_DATABASE, "there is no table %s yet; run the mapping %s first", origin->name, loader->name);
+        return dv_fail(error, DV_ERROR_DATABASE, "there is no table %s yet; run the mapping %s first", origin->name,
+                       loader->name);
     return dv_fail(error, DV_ERROR_DATABASE, "there is no table %s", origin->name);
 }
 
@@ -217,7 +220,8 @@ find_table(DvReading *self, GError **error)
     return TRUE;
 }
 
-/* Another connection would not see what this load has written, and would wait for ever for a table that it has altered. */
+/* Another connection would not see what this load has written, and would wait for ever for a table that it has altered.
+ */
 static gboolean
 must_read_in_transaction(const DvReading *self)
 {
@@ -282,10 +286,12 @@ dv_reading_open_table(DvReading *self, GError **error)
     }
 
     gboolean gets_placeholders = origin->lookup && origin->lookup->unmatched == DV_UNMATCHED_INFER;
-    if (gets_placeholders && self->relation.in_transaction && !load->only_plans && !driver->guard(self->session, table, error))
+    if (gets_placeholders && self->relation.in_transaction && !load->only_plans &&
+        !driver->guard(self->session, table, error))
         return FALSE;
     dv_reading_offer(self, origin->key);
     push_filters_down(self);
     return (!origin->mention && !origin->in_expression) ||
-           dv_engine_name_input(load->run->engine, origin->connection->endpoint.name, origin->schema, origin->table, origin->key, error);
+           dv_engine_name_input(load->run->engine, origin->connection->endpoint.name, origin->schema, origin->table,
+                                origin->key, error);
 }

@@ -124,10 +124,10 @@ record_marks(const DvAttempt *self, const char *load_id, const DvCounts *counts,
     g_autoptr(GString) sql = g_string_new(NULL);
 
     g_string_printf(sql, "delete from %s.davit_marks where %s;\n", state->schema, state->condition);
-    g_string_append_printf(sql, "insert into %s.davit_marks values (%s, '%s', %s, %s, %s);\n", state->schema, state->identity,
-                           run->key, watermark_sql, history_sql, columns_sql);
-    g_string_append_printf(sql, "insert into %s.davit_loads values (%s, '%s', '%s', '%s'", state->schema, state->identity,
-                           load_id, run->key, at);
+    g_string_append_printf(sql, "insert into %s.davit_marks values (%s, '%s', %s, %s, %s);\n", state->schema,
+                           state->identity, run->key, watermark_sql, history_sql, columns_sql);
+    g_string_append_printf(sql, "insert into %s.davit_loads values (%s, '%s', '%s', '%s'", state->schema,
+                           state->identity, load_id, run->key, at);
     for (guint i = 0; i < G_N_ELEMENTS(dv_count_names); i++)
         g_string_append_printf(sql, ", %" G_GINT64_FORMAT, dv_counts_get(counts, i));
     return dv_session_run(state->session, g_string_append_c(sql, ')')->str, error);

@@ -34,7 +34,8 @@ struct DvRejects {
 DvRejects *
 dv_rejects_new(const char *folder, GPtrArray *file_names)
 {
-    static const char *const names[COLUMNS] = {"place", "file", "line", "column_name", "rule", "reason", "record", "row_values"};
+    static const char *const names[COLUMNS] = {"place", "file",   "line",   "column_name",
+                                               "rule",  "reason", "record", "row_values"};
     DvRejects *self = g_new0(DvRejects, 1);
 
     self->folder = g_strdup(folder);
@@ -67,8 +68,8 @@ dv_rejects_free(DvRejects *self)
 static gboolean
 fail_on_disk(const DvRejects *self, GError **error)
 {
-    g_set_error(error, G_IO_ERROR, g_io_error_from_errno(errno), "cannot keep the rejected rows in %s: %s", self->folder,
-                g_strerror(errno));
+    g_set_error(error, G_IO_ERROR, g_io_error_from_errno(errno), "cannot keep the rejected rows in %s: %s",
+                self->folder, g_strerror(errno));
     return FALSE;
 }
 
@@ -165,7 +166,8 @@ read_entry(DvRejects *self, const Entry *entry, GString *buffer, DvReject *rejec
     const char **texts[TEXTS] = {&reject->column, &reject->rule, &reject->reason, &reject->record, &reject->values};
 
     g_string_set_size(buffer, entry->size);
-    if (fflush(self->file) != 0 || pread(fileno(self->file), buffer->str, entry->size, entry->offset) != (ssize_t)entry->size)
+    if (fflush(self->file) != 0 ||
+        pread(fileno(self->file), buffer->str, entry->size, entry->offset) != (ssize_t)entry->size)
         return fail_on_disk(self, error);
 
     const char *at = buffer->str;

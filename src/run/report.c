@@ -61,7 +61,8 @@ dv_report_free(DvReport *self)
 const char *
 dv_status_name(DvStatus status)
 {
-    static const char *const names[] = {[DV_STATUS_NOT_RUN] = "not_run", [DV_STATUS_OK] = "ok", [DV_STATUS_FAILED] = "failed"};
+    static const char *const names[] = {
+        [DV_STATUS_NOT_RUN] = "not_run", [DV_STATUS_OK] = "ok", [DV_STATUS_FAILED] = "failed"};
 
     return names[status];
 }

@@ -61,7 +61,7 @@ void dv_run_check_data(DvRun *self, DvReport *report);
 
 /* Gives the rejects of the mapping's last run or, with @all, also earlier ones that no load will read again. */
 gboolean dv_run_rejects(DvRun *self, const DvTask *task, gboolean all, DvRejectFunc on_reject, gpointer data,
-                               GError **error);
+                        GError **error);
 
 /* Gives the mapping's ledger. */
 gboolean dv_run_list_files(DvRun *self, const DvTask *task, const DvRowOutput *output, GError **error);

@@ -99,7 +99,8 @@ compare_urls(gconstpointer one, gconstpointer other, G_GNUC_UNUSED gpointer data
 static void
 note_if_embedded(GTree *connections, const DvConnection *connection, gboolean writes)
 {
-    if (connection && !connection->problem && connection->driver->embedded && (writes || !g_tree_lookup(connections, connection)))
+    if (connection && !connection->problem && connection->driver->embedded &&
+        (writes || !g_tree_lookup(connections, connection)))
         g_tree_insert(connections, (gpointer)connection, GINT_TO_POINTER(writes));
 }
 

@@ -35,7 +35,8 @@ try_to_lock(const char *folder)
 
     if (fd < 0)
         return -1;
-    if (flock(fd, LOCK_EX | LOCK_NB) == 0 && fstat(fd, &status) == 0 && status.st_uid == geteuid() && status.st_nlink > 0)
+    if (flock(fd, LOCK_EX | LOCK_NB) == 0 && fstat(fd, &status) == 0 && status.st_uid == geteuid() &&
+        status.st_nlink > 0)
         return fd;
     close(fd);
     return -1;
@@ -68,6 +69,7 @@ dv_scratch_new(const char *parent, int *lock, GError **error)
         if (*lock >= 0)
             return g_steal_pointer(&folder);
     }
-    g_set_error(error, G_IO_ERROR, g_io_error_from_errno(errno), "cannot make a folder in %s: %s", parent, g_strerror(errno));
+    g_set_error(error, G_IO_ERROR, g_io_error_from_errno(errno), "cannot make a folder in %s: %s", parent,
+                g_strerror(errno));
     return NULL;
 }

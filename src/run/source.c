@@ -23,7 +23,9 @@ is_main(const DvReading *self)
 static gboolean
 reject_record(gpointer data, const DvBadRecord *record, GError **error)
 {
-    DvReject reject = {record->place, record->column ? "type" : "record", record->column, record->reason, record->record, record->values};
+    DvReject reject = {record->place,  record->column ? "type" : "record",
+                       record->column, record->reason,
+                       record->record, record->values};
 
     return dv_attempt_reject(((DvReading *)data)->attempt, &reject, TRUE, error);
 }
@@ -100,7 +102,8 @@ find_files(DvReading *self, GError **error)
     if (!self->files)
         return FALSE;
 
-    gboolean may_lack = (chosen && load->ledger) || (source->layout.fields && (load->only_plans || mapping->allow_empty));
+    gboolean may_lack =
+        (chosen && load->ledger) || (source->layout.fields && (load->only_plans || mapping->allow_empty));
     if (!self->files->len && !may_lack)
         return fail_without_files(self, error);
 
@@ -123,7 +126,8 @@ find_format(DvReading *self, GError **error)
         DvFormat format = dv_layout_format(&source->layout, file->name);
 
         if (i && (format == DV_FORMAT_PARQUET) != (self->relation.format == DV_FORMAT_PARQUET))
-            return dv_fail(error, DV_ERROR_INPUT, "the source \"%s\" has Parquet files and others, such as %s; make a source for each",
+            return dv_fail(error, DV_ERROR_INPUT,
+                           "the source \"%s\" has Parquet files and others, such as %s; make a source for each",
                            source->name, file->name);
         if (!i || format != DV_FORMAT_CSV)
             self->relation.format = format;
@@ -131,8 +135,8 @@ find_format(DvReading *self, GError **error)
     return TRUE;
 }
 
-/* Where a column goes into the table untouched, the table's type is better than a guess: that could differ from night to
- * night, and make 1.50 of a text column's 1.5. */
+/* Where a column goes into the table untouched, the table's type is better than a guess: that could differ from night
+ * to night, and make 1.50 of a text column's 1.5. */
 static GPtrArray *
 types_from_target(const DvReading *self)
 {
@@ -187,7 +191,8 @@ open_text(DvReading *self, GError **error)
     if (!relation->columns)
         return FALSE;
     if (!relation->columns->len)
-        return dv_fail(error, DV_ERROR_INPUT, "the files of the source \"%s\" are empty, and name no columns; declare its `columns`",
+        return dv_fail(error, DV_ERROR_INPUT,
+                       "the files of the source \"%s\" are empty, and name no columns; declare its `columns`",
                        relation->origin->name);
     relation->estimated_rows = self->files->len ? dv_reader_estimate_rows(&request) : 0;
 

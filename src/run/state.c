@@ -7,11 +7,15 @@
 
 /* Each @ stands for the schema. */
 static const char tables[] =
-    "create table @.davit_loads (" IDENTITY ", load_id text not null, run_key text not null, loaded_at timestamp not null, "
-    "rows_read bigint, inserted bigint, updated bigint, unchanged bigint, rejected bigint, skipped bigint, deleted bigint);"
-    "create table @.davit_marks (" IDENTITY ", run_key text not null, watermark text, history_date text, source_columns text);"
+    "create table @.davit_loads (" IDENTITY
+    ", load_id text not null, run_key text not null, loaded_at timestamp not null, "
+    "rows_read bigint, inserted bigint, updated bigint, unchanged bigint, rejected bigint, skipped bigint, deleted "
+    "bigint);"
+    "create table @.davit_marks (" IDENTITY
+    ", run_key text not null, watermark text, history_date text, source_columns text);"
     "create table @.davit_files (" IDENTITY ", entry bigint not null, path text not null, hash text not null, "
-    "fingerprint text, status text not null, bytes bigint, records bigint, load_id text not null, loaded_at timestamp not null);"
+    "fingerprint text, status text not null, bytes bigint, records bigint, load_id text not null, loaded_at timestamp "
+    "not null);"
     "create table @.davit_rejects (" IDENTITY ", run_key text not null, status text not null, file text, line bigint, "
     "column_name text, rule text, reason text, record text, row_values text);"
     "create table @." FORMAT_TABLE " (version integer not null);"
@@ -44,8 +48,9 @@ check_version(const DvState *self, GError **error)
     if (!dv_session_value(self->session, sql, &version, error))
         return FALSE;
     return g_strcmp0(version, G_STRINGIFY(FORMAT_VERSION)) == 0 ||
-           dv_fail(error, DV_ERROR_DATABASE, "the state tables in %s have the format %s, and this Davit knows %d; upgrade it",
-                   self->schema, version ? version : "(none)", FORMAT_VERSION);
+           dv_fail(error, DV_ERROR_DATABASE,
+                   "the state tables in %s have the format %s, and this Davit knows %d; upgrade it", self->schema,
+                   version ? version : "(none)", FORMAT_VERSION);
 }
 
 static gboolean
@@ -79,7 +84,8 @@ make_tables(DvState *self, const char *schema, GError **error)
                    session->driver->commit(session, error);
     if (!self->exists) {
         session->driver->rollback(session);
-        g_prefix_error(error, "cannot make Davit's state tables in %s (`work_schema` names another place): ", self->schema);
+        g_prefix_error(error,
+                       "cannot make Davit's state tables in %s (`work_schema` names another place): ", self->schema);
     }
     return self->exists;
 }
@@ -111,17 +117,20 @@ dv_state_open(DvSession *session, const DvRun *run, const DvMapping *mapping, co
 
     self->session = session;
     self->identity = g_strjoin(", ", project_sql, mapping_sql, target_sql, NULL);
-    self->condition = g_strdup_printf("project = %s and mapping = %s and target = %s", project_sql, mapping_sql, target_sql);
-    if (!find_tables(self, schema, &has_schema, error) || (create && !self->exists && !make_tables_alone(self, schema, error)))
+    self->condition =
+        g_strdup_printf("project = %s and mapping = %s and target = %s", project_sql, mapping_sql, target_sql);
+    if (!find_tables(self, schema, &has_schema, error) ||
+        (create && !self->exists && !make_tables_alone(self, schema, error)))
         return NULL;
     return g_steal_pointer(&self);
 }
 
 gboolean
-dv_state_select(const DvState *self, const char *list, const char *table, const char *rest, DvRowFunc on_row, gpointer data,
-                GError **error)
+dv_state_select(const DvState *self, const char *list, const char *table, const char *rest, DvRowFunc on_row,
+                gpointer data, GError **error)
 {
-    g_autofree char *sql = g_strdup_printf("select %s from %s.%s where %s %s", list, self->schema, table, self->condition, rest);
+    g_autofree char *sql =
+        g_strdup_printf("select %s from %s.%s where %s %s", list, self->schema, table, self->condition, rest);
 
     return !self->exists || self->session->driver->execute(self->session, sql, on_row, data, NULL, error);
 }
@@ -129,7 +138,8 @@ dv_state_select(const DvState *self, const char *list, const char *table, const 
 gboolean
 dv_state_delete(const DvState *self, const char *table, const char *condition, gint64 *deleted, GError **error)
 {
-    g_autofree char *sql = g_strdup_printf("delete from %s.%s where %s and (%s)", self->schema, table, self->condition, condition);
+    g_autofree char *sql =
+        g_strdup_printf("delete from %s.%s where %s and (%s)", self->schema, table, self->condition, condition);
 
     return self->session->driver->execute(self->session, sql, NULL, NULL, deleted, error);
 }
@@ -140,7 +150,8 @@ dv_state_read(DvState *self, GError **error)
     g_autoptr(GPtrArray) row = g_ptr_array_new_with_free_func(g_free);
     char **marks[] = {&self->run_key, &self->watermark, &self->history_date, &self->source_columns};
 
-    if (!dv_state_select(self, "run_key, watermark, history_date, source_columns", "davit_marks", "", dv_keep_first_row, row, error))
+    if (!dv_state_select(self, "run_key, watermark, history_date, source_columns", "davit_marks", "", dv_keep_first_row,
+                         row, error))
         return FALSE;
     for (guint i = 0; i < G_N_ELEMENTS(marks); i++) {
         g_free(*marks[i]);

@@ -18,7 +18,8 @@ fail_with_values(const char *message, const GPtrArray *row, GError **error)
     g_autoptr(GString) text = g_string_new(parts[0]);
 
     for (guint i = 1; parts[i]; i++)
-        g_string_append_printf(text, "%s%s", i <= row->len && row->pdata[i - 1] ? (char *)row->pdata[i - 1] : "NULL", parts[i]);
+        g_string_append_printf(text, "%s%s", i <= row->len && row->pdata[i - 1] ? (char *)row->pdata[i - 1] : "NULL",
+                               parts[i]);
     return dv_fail(error, DV_ERROR_DATA, "%s", text->str);
 }
 
@@ -59,7 +60,8 @@ run_ignoring_errors(DvAttempt *self, const DvStep *step, gint64 *rows, GError **
     if (!dv_keep_going(self->load->run->options.cancellable, error))
         return FALSE;
     if (!dv_session_run(target, savepoints ? "rollback to savepoint davit_step" : "select 1", NULL))
-        return dv_fail(error, DV_ERROR_DATABASE, "%s\nthis error cannot be ignored, since it ended the transaction", problem->message);
+        return dv_fail(error, DV_ERROR_DATABASE, "%s\nthis error cannot be ignored, since it ended the transaction",
+                       problem->message);
     *rows = 0;
     dv_load_warn(self->load, "the step \"%s\" failed, which is ignored: %s", step->name, problem->message);
     return TRUE;
@@ -77,7 +79,8 @@ dv_attempt_write(DvAttempt *self, const DvStep *step, gint64 *rows, GError **err
         return dv_workspace_execute(workspace, sql, NULL, NULL, rows, error);
     }
 
-    g_autoptr(DvSink) sink = target->driver->open_sink(target, &(DvWrite){step->into, step->columns, step->fresh}, error);
+    g_autoptr(DvSink) sink =
+        target->driver->open_sink(target, &(DvWrite){step->into, step->columns, step->fresh}, error);
     return sink && dv_workspace_pour(workspace, step->sql, step->columns, sink, rows, error);
 }
 
@@ -98,11 +101,12 @@ hand_over(DvAttempt *self, const DvStep *step, gint64 *rows, GError **error)
     gint64 read = 0;
 
     for (guint i = 0; i < step->columns->len; i++)
-        g_ptr_array_add(columns, dv_columns_find(reading->relation.columns, ((const DvColumn *)step->columns->pdata[i])->name));
+        g_ptr_array_add(columns,
+                        dv_columns_find(reading->relation.columns, ((const DvColumn *)step->columns->pdata[i])->name));
 
     DvRead request = dv_reading_request(reading, columns);
-    if (!target->driver->hand_over(target, &(DvWrite){step->into, step->columns, step->fresh}, reading->session, &request,
-                                   &self->load->report->progress.rows, &read, rows, error))
+    if (!target->driver->hand_over(target, &(DvWrite){step->into, step->columns, step->fresh}, reading->session,
+                                   &request, &self->load->report->progress.rows, &read, rows, error))
         return FALSE;
     dv_attempt_count(self, "read", read);
     dv_attempt_count(self, "passed", read);
@@ -157,7 +161,8 @@ act(DvAttempt *self, const DvStep *step, gint64 *rows, GError **error)
     case DV_ACTION_FETCH_REFUSED:
         return fetch_refused(self, step, rows, error);
     case DV_ACTION_TALLY:
-        *rows = MAX(dv_attempt_counter(self, "passed") + dv_rejects_count(self->rejects) - dv_attempt_counter(self, "read"), 0);
+        *rows = MAX(
+            dv_attempt_counter(self, "passed") + dv_rejects_count(self->rejects) - dv_attempt_counter(self, "read"), 0);
         return TRUE;
     case DV_ACTION_LIMITS:
         return dv_attempt_check_limits(self, error);

@@ -49,9 +49,10 @@ stored_rejects(DvRun *self, const DvTask *task, gboolean all, DvRejectFunc on_re
         return FALSE;
 
     g_autofree char *run_key = dv_quote_text(load->state->run_key ? load->state->run_key : "");
-    g_autofree char *rest = g_strdup_printf("and (%s or run_key = %s) order by file, line", all ? "true" : "false", run_key);
-    return dv_state_select(load->state, "file, line, rule, column_name, reason, record, row_values", "davit_rejects", rest,
-                           pass_reject, &(RejectTaker){on_reject, data}, error);
+    g_autofree char *rest =
+        g_strdup_printf("and (%s or run_key = %s) order by file, line", all ? "true" : "false", run_key);
+    return dv_state_select(load->state, "file, line, rule, column_name, reason, record, row_values", "davit_rejects",
+                           rest, pass_reject, &(RejectTaker){on_reject, data}, error);
 }
 
 gboolean
@@ -72,11 +73,13 @@ static gboolean
 need_ledger(const DvTask *task, GError **error)
 {
     return (task->mapping->to_table.connection && task->reads->main && task->reads->main->source) ||
-           dv_fail(error, DV_ERROR_USAGE, "the mapping \"%s\" does not load files into a table, so it has no ledger", task->mapping->name);
+           dv_fail(error, DV_ERROR_USAGE, "the mapping \"%s\" does not load files into a table, so it has no ledger",
+                   task->mapping->name);
 }
 
 static gboolean
-pass_row(gpointer data, G_GNUC_UNUSED guint count, G_GNUC_UNUSED const char *const *names, const char *const *values, GError **error)
+pass_row(gpointer data, G_GNUC_UNUSED guint count, G_GNUC_UNUSED const char *const *names, const char *const *values,
+         GError **error)
 {
     const DvRowOutput *output = data;
 
@@ -107,13 +110,14 @@ typedef struct {
 } Forgetting;
 
 static gboolean
-note_if_matching(gpointer data, G_GNUC_UNUSED guint count, G_GNUC_UNUSED const char *const *names, const char *const *values,
-                 G_GNUC_UNUSED GError **error)
+note_if_matching(gpointer data, G_GNUC_UNUSED guint count, G_GNUC_UNUSED const char *const *names,
+                 const char *const *values, G_GNUC_UNUSED GError **error)
 {
     Forgetting *self = data;
     g_autofree char *name = values ? g_path_get_basename(values[0]) : NULL;
 
-    if (values && (g_str_equal(self->pattern, values[0]) || fnmatch(self->pattern, values[0], 0) == 0 || fnmatch(self->pattern, name, 0) == 0)) {
+    if (values && (g_str_equal(self->pattern, values[0]) || fnmatch(self->pattern, values[0], 0) == 0 ||
+                   fnmatch(self->pattern, name, 0) == 0)) {
         g_autofree char *path = dv_quote_text(values[0]);
         g_string_append_printf(self->paths, "%s%s", self->count++ ? ", " : "", path);
     }
@@ -128,7 +132,8 @@ dv_run_forget_files(DvRun *self, const DvTask *task, const char *pattern, gint64
     g_autoptr(GString) paths = g_string_new(NULL);
     Forgetting forgetting = {pattern, paths};
 
-    if (!load || !dv_state_select(load->state, "distinct path", "davit_files", "", note_if_matching, &forgetting, error))
+    if (!load ||
+        !dv_state_select(load->state, "distinct path", "davit_files", "", note_if_matching, &forgetting, error))
         return FALSE;
     *forgotten = forgetting.count;
     if (!forgetting.count)
@@ -137,6 +142,8 @@ dv_run_forget_files(DvRun *self, const DvTask *task, const char *pattern, gint64
     /* The file's rejects come back when it is read again, and must not also be recycled. */
     g_autofree char *entries = g_strdup_printf("path in (%s)", paths->str);
     g_autofree char *rejects = g_strdup_printf("file in (%s)", paths->str);
-    return load->target->driver->begin(load->target, error) && dv_state_delete(load->state, "davit_files", entries, NULL, error) &&
-           dv_state_delete(load->state, "davit_rejects", rejects, NULL, error) && load->target->driver->commit(load->target, error);
+    return load->target->driver->begin(load->target, error) &&
+           dv_state_delete(load->state, "davit_files", entries, NULL, error) &&
+           dv_state_delete(load->state, "davit_rejects", rejects, NULL, error) &&
+           load->target->driver->commit(load->target, error);
 }

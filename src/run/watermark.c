@@ -50,7 +50,8 @@ condition_from(const Mark *self, GError **error)
 
     if (mapping->lookback && !(in_seconds ? is_time(type) : is_number(type))) {
         dv_fail_at(error, dv_mapping_place(mapping, "lookback"), "\"%s\" is of the type %s, and `lookback` is %s",
-                   self->column->name, type->name, in_seconds ? "a span of time" : "a number; give it a unit, as in 2h");
+                   self->column->name, type->name,
+                   in_seconds ? "a span of time" : "a number; give it a unit, as in 2h");
         return NULL;
     }
     if (!from || self->attempt->load->run->options.full)
@@ -60,7 +61,8 @@ condition_from(const Mark *self, GError **error)
     g_autofree char *mark = dv_quote_text(from);
     g_autofree char *least = NULL;
     if (in_seconds)
-        least = g_strdup_printf("cast(%s as %s) - interval '%s'", mark, dv_type_of(type->kind)->name, mapping->lookback);
+        least =
+            g_strdup_printf("cast(%s as %s) - interval '%s'", mark, dv_type_of(type->kind)->name, mapping->lookback);
     else if (mapping->lookback && !from[strspn(from, "0123456789+-.eE")])
         least = g_strdup_printf("%s - %s", from, mapping->lookback);
     return g_strdup_printf("(%s >= %s or %s is null)", name, least ? least : mark, name);
@@ -75,12 +77,14 @@ measure(const Mark *self, const char *condition, GPtrArray *row, GError **error)
     g_autoptr(GDateTime) limit = g_date_time_add_days(now, FUTURE_DAYS);
     g_autofree char *name = dv_quote_name(self->column->name);
     g_autofree char *limit_day = g_date_time_format(limit, "%F");
-    g_autofree char *plausible = is_time(self->column->type) ? g_strdup_printf("%s < '%s'", name, limit_day) : g_strdup("true");
+    g_autofree char *plausible =
+        is_time(self->column->type) ? g_strdup_printf("%s < '%s'", name, limit_day) : g_strdup("true");
     g_autofree char *query = at_server && reading->query ? g_strdup_printf("(%s\n) q", reading->query) : NULL;
     const char *rows = !at_server ? reading->relation.sql : query ? query : reading->relation.table->sql_name;
     /* Counting the whole table would cost what an index on the column saves. */
-    g_autofree char *sql = g_strdup_printf("select max(%s)%s from %s where %s and %s", name, condition ? ", count(*)" : "", rows,
-                                           condition ? condition : "true", plausible);
+    g_autofree char *sql =
+        g_strdup_printf("select max(%s)%s from %s where %s and %s", name, condition ? ", count(*)" : "", rows,
+                        condition ? condition : "true", plausible);
 
     if (at_server)
         return reading->session->driver->execute(reading->session, sql, dv_keep_first_row, row, NULL, error);
@@ -107,14 +111,16 @@ next_holds(const Mark *self, GStrv open)
                 json_array_append(still_open, json_array_get(ids, t));
         }
         if (json_array_size(still_open))
-            json_array_append_new(holds, json_pack("{sO? sO}", "from", json_object_get(hold, "from"), "open", still_open));
+            json_array_append_new(holds,
+                                  json_pack("{sO? sO}", "from", json_object_get(hold, "from"), "open", still_open));
     }
     for (GStrv id = open; id && *id; id++) {
         if (g_hash_table_remove(unheld, *id))
             json_array_append_new(newcomers, json_string(*id));
     }
     if (json_array_size(newcomers))
-        json_array_append_new(holds, json_pack("{sO? sO}", "from", json_object_get(self->last, "high"), "open", newcomers));
+        json_array_append_new(holds,
+                              json_pack("{sO? sO}", "from", json_object_get(self->last, "high"), "open", newcomers));
     json_decref(newcomers);
     return holds;
 }
@@ -136,7 +142,8 @@ note_next_mark(const Mark *self, const char *condition, GError **error)
         return FALSE;
 
     const char *high = row->pdata[0] ? row->pdata[0] : json_string_value(json_object_get(self->last, "high"));
-    json_auto_t *next = json_pack("{ss ss? so}", "column", self->column->name, "high", high, "holds", next_holds(self, open));
+    json_auto_t *next =
+        json_pack("{ss ss? so}", "column", self->column->name, "high", high, "holds", next_holds(self, open));
     self->attempt->watermark = json_dumps(next, JSON_COMPACT);
     if (condition)
         self->reading->relation.estimated_rows = g_ascii_strtoll(row->pdata[1], NULL, 10);
@@ -154,8 +161,8 @@ dv_attempt_apply_watermark(DvAttempt *self, GError **error)
         return TRUE;
 
     DvReading *reading = dv_attempt_reading(self, main->key);
-    const DvColumn *column =
-        dv_need_column(reading->relation.columns, mapping->watermark, main->name, dv_mapping_place(mapping, "watermark"), error);
+    const DvColumn *column = dv_need_column(reading->relation.columns, mapping->watermark, main->name,
+                                            dv_mapping_place(mapping, "watermark"), error);
     if (!column)
         return FALSE;
 
