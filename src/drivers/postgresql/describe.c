@@ -67,29 +67,21 @@ enum {
 #define NAMES(table, numbers)                                                                                          \
     "to_json(ARRAY(SELECT (SELECT attname FROM pg_attribute WHERE attrelid = " table " AND attnum = number)"           \
     " FROM unnest(" numbers ") number WHERE number > 0))"
+#define INDEXED_NAMES NAMES("indrelid", "(indkey::int2[])[0:indnkeyatts - 1]")
+#define CONSTRAINED_NAMES NAMES("conrelid", "conkey")
+#define REFERENCED_NAMES NAMES("confrelid", "confkey")
 
 /* A foreign key to a partitioned table has a copy for each partition, which is left out. %2$s is NULLS NOT DISTINCT. */
-static const char constraints_sql[] = "SELECT 'u', (SELECT relname FROM pg_class WHERE oid = indexrelid)," NAMES(
-    "indrelid",
-    "(indkey::int2[])[0:indnkeyatts - 1]") ","
-                                           " pg_get_expr(indpred, indrelid), %2$s, NULL::name, NULL::name, NULL::json, "
-                                           "NOT indisprimary AS later"
-                                           " FROM pg_index WHERE indrelid = %1$u AND indisunique AND indisready AND "
-                                           "indexprs IS NULL"
-                                           " UNION ALL SELECT contype::text, conname," NAMES(
-                                               "conrelid",
-                                               "conkey") ", pg_get_expr(conbin, conrelid), false,"
-                                                         " (SELECT nspname FROM pg_namespace WHERE oid = (SELECT "
-                                                         "relnamespace FROM pg_class WHERE oid = confrelid)),"
-                                                         " (SELECT relname FROM pg_class WHERE oid = confrelid)," NAMES(
-                                                             "confrelid",
-                                                             "confkey") ", true"
-                                                                        " FROM pg_constraint k WHERE conrelid = %1$u "
-                                                                        "AND contype IN ('c', 'f')"
-                                                                        " AND conrelid IS DISTINCT FROM (SELECT "
-                                                                        "conrelid FROM pg_constraint WHERE oid = "
-                                                                        "k.conparentid)"
-                                                                        " ORDER BY later, 2";
+static const char constraints_sql[] =
+    "SELECT 'u', (SELECT relname FROM pg_class WHERE oid = indexrelid)," INDEXED_NAMES ","
+    " pg_get_expr(indpred, indrelid), %2$s, NULL::name, NULL::name, NULL::json, NOT indisprimary AS later"
+    " FROM pg_index WHERE indrelid = %1$u AND indisunique AND indisready AND indexprs IS NULL"
+    " UNION ALL SELECT contype::text, conname," CONSTRAINED_NAMES ", pg_get_expr(conbin, conrelid), false,"
+    " (SELECT nspname FROM pg_namespace WHERE oid = (SELECT relnamespace FROM pg_class WHERE oid = confrelid)),"
+    " (SELECT relname FROM pg_class WHERE oid = confrelid)," REFERENCED_NAMES ", true"
+    " FROM pg_constraint k WHERE conrelid = %1$u AND contype IN ('c', 'f')"
+    " AND conrelid IS DISTINCT FROM (SELECT conrelid FROM pg_constraint WHERE oid = k.conparentid)"
+    " ORDER BY later, 2";
 enum { RULE_KIND, RULE_NAME, RULE_COLUMNS, RULE_CONDITION, RULE_NULLS_EQUAL, RULE_SCHEMA, RULE_TABLE, RULE_REFERENCED };
 
 static char *
