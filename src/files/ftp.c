@@ -202,6 +202,19 @@ ask_without_transfer(DvStore *store, CURL *curl)
     return dv_transfer_run((DvHost *)store);
 }
 
+/* libcurl reports success for any name when the server knows neither command. */
+static gboolean
+describe_file(DvStore *store, const char *path, DvEntry *entry, GError **error)
+{
+    DvHost *host = (DvHost *)store;
+    curl_off_t size = -1;
+
+    curl_easy_getinfo(((DvTransfer *)host->connection)->curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &size);
+    *entry = dv_transfer_entry(host);
+    return size >= 0 || entry->modified ||
+           dv_store_fail(store, DV_ERROR_INPUT, "look for", path, "the server answers neither SIZE nor MDTM", error);
+}
+
 static gboolean
 look_at(DvStore *store, const char *path, DvEntry *entry, GError **error)
 {
@@ -214,7 +227,7 @@ look_at(DvStore *store, const char *path, DvEntry *entry, GError **error)
     CURLcode code =
         g_str_has_suffix(path, "/") ? CURLE_REMOTE_FILE_NOT_FOUND : ask_without_transfer(store, begin(store, path));
     if (code == CURLE_OK)
-        *entry = dv_transfer_entry((DvHost *)store);
+        return describe_file(store, path, entry, error);
     if (code == CURLE_REMOTE_ACCESS_DENIED)
         return check_absent(store, parent, error);
     if (code != CURLE_REMOTE_FILE_NOT_FOUND)
