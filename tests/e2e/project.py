@@ -71,7 +71,7 @@ class Project:
         file.write_bytes(content if isinstance(content, bytes) else content.encode())
         return file
 
-    def write_yaml(self, path, **keys):
+    def write_yaml(self, path, /, **keys):
         """A key that is a Python keyword ends in an underscore: from_."""
         lines = (f"{key.removesuffix('_')}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in keys.items())
         self.write(path, "".join(lines))
