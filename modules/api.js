@@ -1,7 +1,4 @@
 /* What a module's templates can use. docs/modules.md describes it for users. */
-/* global quoteName, quoteText, makeDialect, evaluate, render, choosePath, findFaults, davitType, davitDialect */
-/* exported startLoad, expandStep, each, names, sameKey, differ, assign, hint, workQuery, workTable, isCurrent, ownRows,
-   replacedRows, insertRows, versionEnd, literal, previousValue, updates, isOlder, insertVersions */
 
 var load, dialect, option, target, flow, gone, columns, surrogate, latest, history, inferred, path, direct;
 var workTables;
@@ -38,9 +35,13 @@ function names(list, alias) {
 }
 
 function sameColumns(list, one, other) {
-    return each(list, function (c) {
-        return one + "." + c.sql + " = " + other + "." + c.sql;
-    }, " and ");
+    return each(
+        list,
+        function (c) {
+            return one + "." + c.sql + " = " + other + "." + c.sql;
+        },
+        " and "
+    );
 }
 
 function sameKey(one, other) {
@@ -61,9 +62,17 @@ function differs(column, one, other) {
 /** Whether any of the columns differs between two rows; NULL equals NULL. */
 function differ(list, one, other) {
     if (!list.length) return "false";
-    return "(" + each(list, function (c) {
-        return differs(c, one + "." + c.sql, other + "." + c.sql);
-    }, " or ") + ")";
+    return (
+        "(" +
+        each(
+            list,
+            function (c) {
+                return differs(c, one + "." + c.sql, other + "." + c.sql);
+            },
+            " or "
+        ) +
+        ")"
+    );
 }
 
 function assign(list, alias) {
@@ -74,15 +83,28 @@ function assign(list, alias) {
 
 /** What a type 3 column's partner holds after a row has been applied to the stored one. */
 function previousValue(column, row, stored) {
-    return "case when " + differs(column, stored + "." + column, row + "." + column) + " then " + stored + "." + column +
-        " else " + stored + "." + column.previous + " end";
+    return (
+        "case when " +
+        differs(column, stored + "." + column, row + "." + column) +
+        " then " +
+        stored +
+        "." +
+        column +
+        " else " +
+        stored +
+        "." +
+        column.previous +
+        " end"
+    );
 }
 
 /** The assignments that apply a row to the stored one. A placeholder also gets the columns that are set only once. */
 function updates(row, stored, previousOf) {
-    var once = !inferred ? [] : columns.inserted.filter(function (c) {
-        return !c.key && !c.updated;
-    });
+    var once = !inferred
+        ? []
+        : columns.inserted.filter(function (c) {
+              return !c.key && !c.updated;
+          });
 
     return [
         assign(columns.updated, row),
@@ -90,10 +112,27 @@ function updates(row, stored, previousOf) {
             return c.previous + " = " + previousOf(c);
         }),
         each(once, function (c) {
-            return c + " = case when " + stored + "." + inferred + " then " + row + "." + c + " else " + stored + "." + c + " end";
+            return (
+                c +
+                " = case when " +
+                stored +
+                "." +
+                inferred +
+                " then " +
+                row +
+                "." +
+                c +
+                " else " +
+                stored +
+                "." +
+                c +
+                " end"
+            );
         }),
         inferred && inferred + " = false"
-    ].filter(Boolean).join(", ");
+    ]
+        .filter(Boolean)
+        .join(", ");
 }
 
 /** Whether a row is older than the stored one by `latest_by`, where NULL is older than any value. */
@@ -125,7 +164,6 @@ function literal(text, type) {
     return "cast(" + quoteText(text) + " as " + typeSql(type) + ")";
 }
 
-/* exported definitions */
 function definitions(list) {
     return each(list, function (c) {
         return c.sql + " " + typeSql(c.type) + (c.not_null ? " not null" : "");
@@ -135,10 +173,12 @@ function definitions(list) {
 /** A work table in the target's database, which is gone after the load. It prints as its name. */
 function work(name, list) {
     var kept = target.work_schema + "." + quoteName("davit_" + target.name.slice(0, 36) + "_" + name);
-    var table = workTables[name] || (workTables[name] = {
-        sql: option.keep_work_tables ? kept : dialect.work_name("davit_" + name),
-        toString: sqlName
-    });
+    var table =
+        workTables[name] ||
+        (workTables[name] = {
+            sql: option.keep_work_tables ? kept : dialect.work_name("davit_" + name),
+            toString: sqlName
+        });
 
     if (list) table.columns = list;
     return table;
@@ -172,26 +212,38 @@ function isUnknownMember(alias) {
     var marks = load.unknown.filter(function (pair) {
         return surrogate ? pair.name === surrogate.name : pair.key;
     });
-    return each(marks, function (pair) {
-        return alias + "." + pair.sql + " is not distinct from " + literal(pair.value, pair.type);
-    }, " and ");
+    return each(
+        marks,
+        function (pair) {
+            return alias + "." + pair.sql + " is not distinct from " + literal(pair.value, pair.type);
+        },
+        " and "
+    );
 }
 
 /** The stored rows that the input answers for: current, in scope, and neither placeholders nor the unknown member. */
 function ownRows(alias) {
-    return [
-        history && isCurrent(alias),
-        load.scope && "(" + load.scope + "\n)",
-        inferred && alias + "." + inferred + " is not true",
-        load.unknown.length && "not (" + isUnknownMember(alias) + ")"
-    ].filter(Boolean).join(" and ") || "true";
+    return (
+        [
+            history && isCurrent(alias),
+            load.scope && "(" + load.scope + "\n)",
+            inferred && alias + "." + inferred + " is not true",
+            load.unknown.length && "not (" + isUnknownMember(alias) + ")"
+        ]
+            .filter(Boolean)
+            .join(" and ") || "true"
+    );
 }
 
 /** The stored rows that a `replace` does away with. A placeholder goes only when its real row has come. */
 function replacedRows(alias) {
-    var periods = each(columns.replace_by, function (c) {
-        return dialect.same_or_null("p." + c.sql, alias + "." + c.sql);
-    }, " and ");
+    var periods = each(
+        columns.replace_by,
+        function (c) {
+            return dialect.same_or_null("p." + c.sql, alias + "." + c.sql);
+        },
+        " and "
+    );
     var own = ownRows(alias);
 
     if (inferred && columns.key.length)
@@ -206,9 +258,11 @@ function replacedRows(alias) {
  *     count on from, a number that a row already has, and further [column, value] pairs.
  */
 function insertRows(alias, how) {
-    var pairs = columns.inserted.map(function (c) {
-        return [c, alias + "." + c.sql];
-    }).concat((how && how.more) || []);
+    var pairs = columns.inserted
+        .map(function (c) {
+            return [c, alias + "." + c.sql];
+        })
+        .concat((how && how.more) || []);
 
     if (inferred) pairs.push([inferred, "false"]);
     if (surrogate) pairs.unshift([surrogate, nextSurrogate(alias, how || {})]);
@@ -216,28 +270,47 @@ function insertRows(alias, how) {
     var overriding = pairs.some(function (pair) {
         return pair[0].always_numbered;
     });
-    return "insert" + hint("insert") + " into " + target + " (" + each(pairs, function (pair) {
-        return pair[0];
-    }) + ")" + (overriding ? " overriding system value" : "") + "\nselect" + hint("select") + " " + each(pairs, function (pair) {
-        return pair[1];
-    });
+    return (
+        "insert" +
+        hint("insert") +
+        " into " +
+        target +
+        " (" +
+        each(pairs, function (pair) {
+            return pair[0];
+        }) +
+        ")" +
+        (overriding ? " overriding system value" : "") +
+        "\nselect" +
+        hint("select") +
+        " " +
+        each(pairs, function (pair) {
+            return pair[1];
+        })
+    );
 }
 
 /** Inserts the versions of one kind from scd2's table of changes. */
 function insertVersions(kind) {
-    var more = columns.previous.map(function (c) {
-        return [c.previous, "c." + c.previous];
-    }).concat([
-        [history.from, "c._davit_from"],
-        [history.to, "coalesce(c._davit_to, " + history.open_end + ")"],
-        [history.current, "case when c._davit_to is null then " + history.yes + " else " + history.no + " end"]
-    ]);
+    var more = columns.previous
+        .map(function (c) {
+            return [c.previous, "c." + c.previous];
+        })
+        .concat([
+            [history.from, "c._davit_from"],
+            [history.to, "coalesce(c._davit_to, " + history.open_end + ")"],
+            [history.current, "case when c._davit_to is null then " + history.yes + " else " + history.no + " end"]
+        ]);
 
-    return insertRows("c", { order: names(columns.key, "c") + ", c._davit_from", more: more }) + "\nfrom " + work("changes") +
-        " c where c._davit_kind = " + quoteText(kind);
+    return (
+        insertRows("c", { order: names(columns.key, "c") + ", c._davit_from", more: more }) +
+        "\nfrom " +
+        work("changes") +
+        " c where c._davit_kind = " +
+        quoteText(kind)
+    );
 }
 
-/* exported highestNumber */
 function highestNumber(column, table) {
     return "(select greatest(coalesce(max(" + column + "), 0), 0) from " + table + ")";
 }
@@ -260,9 +333,11 @@ function columnsByRole(all) {
     }
     var roles = { all: all };
 
-    ["inserted", "updated", "compared", "tracked", "amended", "overwritten", "previous", "replace_by"].forEach(function (role) {
-        roles[role] = having(role);
-    });
+    ["inserted", "updated", "compared", "tracked", "amended", "overwritten", "previous", "replace_by"].forEach(
+        function (role) {
+            roles[role] = having(role);
+        }
+    );
     roles.key = having("key").sort(function (one, other) {
         return one.key - other.key;
     });
@@ -325,8 +400,17 @@ function startLoad(facts) {
 /* A step that selects rejects keeps them in a work table, and takes their rows out of the flow. */
 function refuseRows(sql) {
     var refused = work("refusals");
-    return "insert into " + refused + "\n" + sql + ";\ndelete from " + flow + " where _davit_row in (select _davit_row from " +
-        refused + ")";
+    return (
+        "insert into " +
+        refused +
+        "\n" +
+        sql +
+        ";\ndelete from " +
+        flow +
+        " where _davit_row in (select _davit_row from " +
+        refused +
+        ")"
+    );
 }
 
 /* In a module that counts nothing itself, the rows that go into the target are the inserted ones. */
@@ -353,9 +437,12 @@ function renderStep(step, item) {
         always: step.always,
         into: into && String(into),
         fresh: Boolean(into && into.fresh),
-        columns: into && into.columns && into.columns.map(function (column) {
-            return [column.name, column.type.id];
-        })
+        columns:
+            into &&
+            into.columns &&
+            into.columns.map(function (column) {
+                return [column.name, column.type.id];
+            })
     };
 }
 

@@ -3,9 +3,6 @@
  *   streamed   input -> gate -> target or flow, in one statement
  *   staged     input -> gate -> a table in the engine, where keys are checked and unchanged rows are held back
  *   direct     the rows go into the target itself, and not into the flow */
-/* global load, dialect, target, columns, option, history, latest, surrogate, inferred, path, flow, gone, faults, warnings, evaluate, quoteName,
-   quoteText, each, names, sameColumns, sameKey, typeOf, typeSql, acceptedRows, isRecycled, replacedRows, isCurrent, work */
-/* exported choosePath, stagedRows, keptRows, outgoingRows, destination, candidates, storedRivals, refusedColumns, columnNamed */
 
 function ownColumn(name, type) {
     return { name: name, sql: name, type: typeOf(type) };
@@ -18,78 +15,128 @@ function columnNamed(list, name) {
 }
 
 function isKey(list) {
-    return list.length === columns.key.length && list.every(function (name) {
-        return columns.key.indexOf(columnNamed(columns.all, name)) >= 0;
-    });
+    return (
+        list.length === columns.key.length &&
+        list.every(function (name) {
+            return columns.key.indexOf(columnNamed(columns.all, name)) >= 0;
+        })
+    );
 }
 
 /* Whether the target refuses a second row of a key by itself. */
 function keyIsEnforced() {
     if (!target.exists) return !history || dialect.history_index;
     return target.constraints.some(function (constraint) {
-        return constraint.kind === "unique" && isKey(constraint.columns) &&
-            (!constraint.condition || (history && constraint.condition === history.current.name));
+        return (
+            constraint.kind === "unique" &&
+            isKey(constraint.columns) &&
+            (!constraint.condition || (history && constraint.condition === history.current.name))
+        );
     });
 }
 
 /* The target's constraints, and the declared `unique` checks, that a row of the flow has all the columns for. */
 function constraintsToCheck(all) {
-    var declared = load.checks.filter(function (check) {
-        return check.kind === "unique" && !check.warn_only && !target.empty;
-    }).map(function (check) {
-        return { kind: "unique", name: check.name, columns: check.columns, declared: true, condition: history && isCurrent("t") };
-    });
-
-    return (all ? target.constraints : []).concat(declared).map(function (constraint) {
-        constraint.list = constraint.columns.map(function (name) {
-            return columnNamed(columns.all, name);
+    var declared = load.checks
+        .filter(function (check) {
+            return check.kind === "unique" && !check.warn_only && !target.empty;
+        })
+        .map(function (check) {
+            return {
+                kind: "unique",
+                name: check.name,
+                columns: check.columns,
+                declared: true,
+                condition: history && isCurrent("t")
+            };
         });
-        return constraint;
-    }).filter(function (constraint) {
-        return constraint.list.length && constraint.list.every(Boolean) && !(constraint.kind === "unique" && isKey(constraint.columns));
-    });
+
+    return (all ? target.constraints : [])
+        .concat(declared)
+        .map(function (constraint) {
+            constraint.list = constraint.columns.map(function (name) {
+                return columnNamed(columns.all, name);
+            });
+            return constraint;
+        })
+        .filter(function (constraint) {
+            return (
+                constraint.list.length &&
+                constraint.list.every(Boolean) &&
+                !(constraint.kind === "unique" && isKey(constraint.columns))
+            );
+        });
 }
 
 function mayGoDirect() {
-    return Boolean(load.module.direct && evaluate(load.module.direct)) && !load.careful && !load.scope && !load.delete_when &&
-        !option.insert_hint && !option.select_hint && !option.keep_work_tables && !constraintsToCheck(false).length &&
-        !(surrogate && (surrogate.drawn_from || !target.empty));
+    return (
+        Boolean(load.module.direct && evaluate(load.module.direct)) &&
+        !load.careful &&
+        !load.scope &&
+        !load.delete_when &&
+        !option.insert_hint &&
+        !option.select_hint &&
+        !option.keep_work_tables &&
+        !constraintsToCheck(false).length &&
+        !(surrogate && (surrogate.drawn_from || !target.empty))
+    );
 }
 
 function canHandOver(chosen) {
-    return load.input.same_driver && chosen.direct && !chosen.staged && !chosen.keeps_input && !load.pending && !load.lookups.length &&
-        !warnings.length && !surrogate && !history && !inferred && !load.input.condition &&
+    return (
+        load.input.same_driver &&
+        chosen.direct &&
+        !chosen.staged &&
+        !chosen.keeps_input &&
+        !load.pending &&
+        !load.lookups.length &&
+        !warnings.length &&
+        !surrogate &&
+        !history &&
+        !inferred &&
+        !load.input.condition &&
         faults.every(function (fault) {
             return fault.enforced;
-        }) && columns.inserted.every(function (c) {
+        }) &&
+        columns.inserted.every(function (c) {
             return !c.from_other_type;
-        });
+        })
+    );
 }
 
 function flowColumns(chosen) {
-    return columns.all.concat([
-        history && history.row_dates && { name: "_davit_at", sql: "_davit_at", type: history.from.type },
-        load.delete_when && ownColumn("_davit_delete", load.boolean_type),
-        chosen.marks_recycled && ownColumn("_davit_recycled", load.boolean_type),
-        chosen.refuses && ownColumn("_davit_row", load.bigint_type)
-    ].filter(Boolean));
+    return columns.all.concat(
+        [
+            history && history.row_dates && { name: "_davit_at", sql: "_davit_at", type: history.from.type },
+            load.delete_when && ownColumn("_davit_delete", load.boolean_type),
+            chosen.marks_recycled && ownColumn("_davit_recycled", load.boolean_type),
+            chosen.refuses && ownColumn("_davit_row", load.bigint_type)
+        ].filter(Boolean)
+    );
 }
 
 /* Staging keeps the columns that the target does not store only where a later step looks at them. */
 function stagedColumns(chosen) {
     var looksAtAll = load.recycles || chosen.unique.length;
 
-    return columns.all.concat(load.row.filter(function (c) {
-        return !columnNamed(columns.all, c.name) && (looksAtAll || (latest && latest.name === c.name));
-    }).map(function (c) {
-        return { name: c.name, sql: c.sql, type: c.type, value: c.sql, toString: c.toString };
-    }));
+    return columns.all.concat(
+        load.row
+            .filter(function (c) {
+                return !columnNamed(columns.all, c.name) && (looksAtAll || (latest && latest.name === c.name));
+            })
+            .map(function (c) {
+                return { name: c.name, sql: c.sql, type: c.type, value: c.sql, toString: c.toString };
+            })
+    );
 }
 
 function summarize(chosen) {
     if (!target.sql) return chosen.staged ? "rows are staged in the engine" : "rows stream through the engine";
     if (chosen.hands_over) return "rows pass from server to server undecoded";
-    if (chosen.direct) return chosen.staged ? "rows are staged in the engine, and go straight into the table" : "rows stream straight into the table";
+    if (chosen.direct)
+        return chosen.staged
+            ? "rows are staged in the engine, and go straight into the table"
+            : "rows stream straight into the table";
     return chosen.filter ? "only new, changed and missing keys go to a work table" : "rows go to a work table";
 }
 
@@ -123,19 +170,37 @@ function choosePath() {
     /* Where no row may be rejected, the target's own refusal is check enough until there is one to explain. */
     var checksAll = !chosen.direct && (load.careful || load.tolerant);
     chosen.constraints = chosen.direct ? [] : constraintsToCheck(checksAll);
-    chosen.texts = !checksAll ? [] : columns.all.filter(function (c) {
-        return c.from_other_type && c.type.native && c.type.kind !== "engine";
-    });
+    chosen.texts = !checksAll
+        ? []
+        : columns.all.filter(function (c) {
+              return c.from_other_type && c.type.native && c.type.kind !== "engine";
+          });
     chosen.loose_key = !chosen.direct && load.loose_key && !(history && history.dated);
-    chosen.refuses = !chosen.direct &&
-        Boolean(chosen.constraints.length || chosen.texts.length || chosen.loose_key || load.scope || (load.module.rejects && (keyed || load.module.own)));
+    chosen.refuses =
+        !chosen.direct &&
+        Boolean(
+            chosen.constraints.length ||
+            chosen.texts.length ||
+            chosen.loose_key ||
+            load.scope ||
+            (load.module.rejects && (keyed || load.module.own))
+        );
 
-    chosen.staged = Boolean(load.stages || chosen.filter || chosen.refuses || chosen.unique.length || latest || load.effective ||
-        (keyed && !(table && chosen.direct && keyIsEnforced())));
+    chosen.staged = Boolean(
+        load.stages ||
+        chosen.filter ||
+        chosen.refuses ||
+        chosen.unique.length ||
+        latest ||
+        load.effective ||
+        (keyed && !(table && chosen.direct && keyIsEnforced()))
+    );
     chosen.slim = chosen.filter && !target.empty && !load.stages && !latest && !chosen.unique.length;
-    chosen.keeps_input = Boolean(load.pending && keyed) || load.lookups.some(function (lookup) {
-        return lookup.sparse || lookup.unmatched === "infer";
-    });
+    chosen.keeps_input =
+        Boolean(load.pending && keyed) ||
+        load.lookups.some(function (lookup) {
+            return lookup.sparse || lookup.unmatched === "infer";
+        });
     chosen.marks_recycled = Boolean(load.pending && history && load.effective);
     chosen.numbered_order = load.ordered && load.lookups.length > 0;
     chosen.hands_over = canHandOver(chosen);
@@ -152,19 +217,27 @@ function stagedRows() {
         return (path.slim && !c.key ? "case when not _davit_same then " + c.value + " end" : c.value) + " as " + c.sql;
     });
 
-    return acceptedRows(list.concat([
-        "_davit_place",
-        history && history.row_dates && "_davit_at",
-        load.delete_when && "_davit_delete",
-        path.filter && "_davit_hash",
-        path.filter && !target.empty && "_davit_same"
-    ].filter(Boolean)).join(", "));
+    return acceptedRows(
+        list
+            .concat(
+                [
+                    "_davit_place",
+                    history && history.row_dates && "_davit_at",
+                    load.delete_when && "_davit_delete",
+                    path.filter && "_davit_hash",
+                    path.filter && !target.empty && "_davit_same"
+                ].filter(Boolean)
+            )
+            .join(", ")
+    );
 }
 
 /** The staged rows that no verdict has set aside, for a FROM clause. */
 function keptRows(refusedToo) {
-    return "temp.davit_staged s anti join temp.davit_verdicts v on v._davit_row = s.rowid" +
-        (refusedToo ? " anti join temp.davit_refused r on r._davit_row = s.rowid" : "");
+    return (
+        "temp.davit_staged s anti join temp.davit_verdicts v on v._davit_row = s.rowid" +
+        (refusedToo ? " anti join temp.davit_refused r on r._davit_row = s.rowid" : "")
+    );
 }
 
 function engineLiteral(text, type) {
@@ -179,9 +252,11 @@ function madeValues() {
     if (surrogate) made.push([surrogate, "cast(row_number() over (" + order + ") as " + surrogate.type.engine + ")"]);
     if (inferred) made.push([inferred, "false"]);
     if (history) {
-        made.push([history.from, engineLiteral(load.history_start, history.from.type)],
+        made.push(
+            [history.from, engineLiteral(load.history_start, history.from.type)],
             [history.to, engineLiteral(history.end, history.to.type)],
-            [history.current, "cast(" + history.yes + " as " + history.current.type.engine + ")"]);
+            [history.current, "cast(" + history.yes + " as " + history.current.type.engine + ")"]
+        );
     }
     return made;
 }
@@ -193,53 +268,94 @@ function destination() {
         sql: target.sql || target.name,
         toString: target.toString,
         fresh: !target.exists || load.truncate,
-        columns: columns.inserted.concat(madeValues().map(function (pair) {
-            return pair[0];
-        }))
+        columns: columns.inserted.concat(
+            madeValues().map(function (pair) {
+                return pair[0];
+            })
+        )
     };
 }
 
 /** The query of the rows for the destination. */
 function outgoingRows() {
     var own = { _davit_row: "s.rowid", _davit_recycled: isRecycled() };
-    var list = (path.direct ? columns.inserted : flow.columns).map(function (c) {
-        var value = own[c.name] || (path.staged ? "s." + c.sql : c.value || c.sql);
-        return value === c.sql ? value : value + " as " + c.sql;
-    }).concat((path.direct ? madeValues() : []).map(function (pair) {
-        return pair[1] + " as " + pair[0];
-    })).join(", ");
+    var list = (path.direct ? columns.inserted : flow.columns)
+        .map(function (c) {
+            var value = own[c.name] || (path.staged ? "s." + c.sql : c.value || c.sql);
+            return value === c.sql ? value : value + " as " + c.sql;
+        })
+        .concat(
+            (path.direct ? madeValues() : []).map(function (pair) {
+                return pair[1] + " as " + pair[0];
+            })
+        )
+        .join(", ");
 
     if (!path.staged) return acceptedRows(list);
-    return "select " + list + "\nfrom " + keptRows(path.texts.length > 0) + (path.filter && !target.empty ? "\nwhere not s._davit_same" : "") +
-        (load.ordered ? "\norder by s.rowid" : "");
+    return (
+        "select " +
+        list +
+        "\nfrom " +
+        keptRows(path.texts.length > 0) +
+        (path.filter && !target.empty ? "\nwhere not s._davit_same" : "") +
+        (load.ordered ? "\norder by s.rowid" : "")
+    );
 }
 
 function refusedColumns() {
-    return [ownColumn("_davit_row", load.bigint_type)].concat(["rule", "column_name", "reason"].map(function (name) {
-        return ownColumn(name, load.text_type);
-    }));
+    return [ownColumn("_davit_row", load.bigint_type)].concat(
+        ["rule", "column_name", "reason"].map(function (name) {
+            return ownColumn(name, load.text_type);
+        })
+    );
 }
 
 /** The flow's rows as the target would store them, under the alias t, so that a constraint's own SQL applies to them. */
 function candidates(condition) {
-    var others = target.columns.filter(function (c) {
-        return !columnNamed(columns.all, c.name);
-    }).map(function (c) {
-        return ", cast(" + (history && c.name === history.current.name ? history.yes : "null") + " as " + typeSql(c.type) + ") as " + c.sql;
-    });
+    var others = target.columns
+        .filter(function (c) {
+            return !columnNamed(columns.all, c.name);
+        })
+        .map(function (c) {
+            return (
+                ", cast(" +
+                (history && c.name === history.current.name ? history.yes : "null") +
+                " as " +
+                typeSql(c.type) +
+                ") as " +
+                c.sql
+            );
+        });
 
-    return "(select * from (select f.*" + others.join("") + " from " + flow + " f" + (load.delete_when ? " where not _davit_delete" : "") +
-        ") t" + (condition ? " where " + condition : "") + ")";
+    return (
+        "(select * from (select f.*" +
+        others.join("") +
+        " from " +
+        flow +
+        " f" +
+        (load.delete_when ? " where not _davit_delete" : "") +
+        ") t" +
+        (condition ? " where " + condition : "") +
+        ")"
+    );
 }
 
 /** The stored rows that will still be there beside the flow's, and that a unique constraint covers. */
 function storedRivals(constraint) {
     var key = columns.key.length && load.module.root !== "append" && load.module.root !== "replace";
 
-    return "(select * from " + target + " t where " + ([
-        constraint.condition && "(" + constraint.condition + ")",
-        load.module.root === "replace" && "not (" + replacedRows("t") + ")",
-        key && "not exists (select 1 from " + flow + " o where " + sameKey("o", "t") + ")",
-        load.delete_missing && "not exists (select 1 from " + gone + " o where " + sameKey("o", "t") + ")"
-    ].filter(Boolean).join(" and ") || "true") + ")";
+    return (
+        "(select * from " +
+        target +
+        " t where " +
+        ([
+            constraint.condition && "(" + constraint.condition + ")",
+            load.module.root === "replace" && "not (" + replacedRows("t") + ")",
+            key && "not exists (select 1 from " + flow + " o where " + sameKey("o", "t") + ")",
+            load.delete_missing && "not exists (select 1 from " + gone + " o where " + sameKey("o", "t") + ")"
+        ]
+            .filter(Boolean)
+            .join(" and ") || "true") +
+        ")"
+    );
 }

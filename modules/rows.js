@@ -3,10 +3,6 @@
  *   davit_read -> davit_lookup_N -> davit_typed -> davit_judged -> davit_compared -> davit_gate
  *
  * The gate counts the rows without a fault and hands the others over as rejects. */
-/* global load, dialect, target, columns, history, latest, inferred, path, quoteName, quoteText, each, names, typeOf,
-   asColumn, isCurrent, davitConvert, davitIsSure, davitWhy, davitPortable, davitExact */
-/* exported findFaults, withSources, freshRows, recycledRows, acceptedRows, storedRows, rejectedKeys, reportRejects, lookupKeys,
-   repeatedMatch, shown */
 
 var faults, warnings;
 var RECYCLED = "4611686018427387904"; /* The bit of a place that marks a row from an earlier load. */
@@ -26,17 +22,25 @@ function canonical(sql, type) {
 
 /** SQL for such a text as: id = 7, name = "Ann" */
 function shown(list, valueOf) {
-    return each(list, function (c, i) {
-        var text = canonical(valueOf ? valueOf(c, i) : c.sql, c.type);
-        var quoted = c.type.is_text ? "'\"' || " + text + " || '\"'" : text;
-        return quoteText((i ? ", " : "") + c.name + " = ") + " || coalesce(" + quoted + ", 'NULL')";
-    }, " || ");
+    return each(
+        list,
+        function (c, i) {
+            var text = canonical(valueOf ? valueOf(c, i) : c.sql, c.type);
+            var quoted = c.type.is_text ? "'\"' || " + text + " || '\"'" : text;
+            return quoteText((i ? ", " : "") + c.name + " = ") + " || coalesce(" + quoted + ", 'NULL')";
+        },
+        " || "
+    );
 }
 
 function valuesJson(list) {
-    return "davit_json(" + each(list, function (c) {
-        return quoteText(c.source || c.name) + ", " + davitPortable(c.sql, c.type.id);
-    }) + ")";
+    return (
+        "davit_json(" +
+        each(list, function (c) {
+            return quoteText(c.source || c.name) + ", " + davitPortable(c.sql, c.type.id);
+        }) +
+        ")"
+    );
 }
 
 function jsonValue(name) {
@@ -54,8 +58,13 @@ function freshRows() {
         return input.extras[name] + " as " + name;
     });
 
-    return "select " + [names(inputColumns())].concat(extras).join(", ") + "\n  from " + input.from +
-        (input.condition ? "\n  where " + input.condition : "");
+    return (
+        "select " +
+        [names(inputColumns())].concat(extras).join(", ") +
+        "\n  from " +
+        input.from +
+        (input.condition ? "\n  where " + input.condition : "")
+    );
 }
 
 /* The rejects of earlier loads, as rows of the input. A value that its column no longer takes is a fault. */
@@ -66,14 +75,34 @@ function recycledRows() {
     function value(c) {
         return davitConvert(jsonValue(c.name), load.text_type, c.type.id);
     }
-    return "select " + each(list, function (c) {
-        return value(c) + " as " + c.sql;
-    }) + ", " + each(Object.keys(load.input.extras), function (name) {
-        return own[name] + " as " + name;
-    }) + ",\n    case " + each(list, function (c) {
-        return "when " + jsonValue(c.name) + " is not null and " + value(c) + " is null then " + quoteText(c.name + ": ") + " || " +
-            davitWhy(jsonValue(c.name), load.text_type, c.type.id);
-    }, " ") + " end as _davit_stale, row_values as _davit_values\n  from davit_input('davit pending')";
+    return (
+        "select " +
+        each(list, function (c) {
+            return value(c) + " as " + c.sql;
+        }) +
+        ", " +
+        each(Object.keys(load.input.extras), function (name) {
+            return own[name] + " as " + name;
+        }) +
+        ",\n    case " +
+        each(
+            list,
+            function (c) {
+                return (
+                    "when " +
+                    jsonValue(c.name) +
+                    " is not null and " +
+                    value(c) +
+                    " is null then " +
+                    quoteText(c.name + ": ") +
+                    " || " +
+                    davitWhy(jsonValue(c.name), load.text_type, c.type.id)
+                );
+            },
+            " "
+        ) +
+        " end as _davit_stale, row_values as _davit_values\n  from davit_input('davit pending')"
+    );
 }
 
 function readCte(counted) {
@@ -81,7 +110,10 @@ function readCte(counted) {
     var rows = load.pending ? fresh + "\n  union all by name select * from temp.davit_recycled" : fresh;
     var order = path.numbered_order ? ", row_number() over () as _davit_order" : "";
 
-    return cte("davit_read", "select *, " + (counted ? "davit_count('read')" : "true") + " as _davit_read" + order + " from (" + rows + ")");
+    return cte(
+        "davit_read",
+        "select *, " + (counted ? "davit_count('read')" : "true") + " as _davit_read" + order + " from (" + rows + ")"
+    );
 }
 
 function rowColumn(name) {
@@ -102,17 +134,30 @@ function matchValues(lookup) {
 }
 
 function allSet(lookup) {
-    return each(lookup.match, function (pair) {
-        return matchValue(pair) + " is not null";
-    }, " and ");
+    return each(
+        lookup.match,
+        function (pair) {
+            return matchValue(pair) + " is not null";
+        },
+        " and "
+    );
 }
 
 /* An open bound stands for the least or greatest value, since a join on plain comparisons is far quicker. */
 function bound(column, sign) {
     var type = column.type;
     var nines = new Array(type.precision - type.scale + 1).join("9") + "." + new Array(type.scale + 1).join("9");
-    var extreme = { smallint: "32767", int: "2147483647", bigint: "9223372036854775807", decimal: nines, real: "infinity",
-        double: "infinity", date: "infinity", timestamp: "infinity", timestamptz: "infinity" }[type.kind];
+    var extreme = {
+        smallint: "32767",
+        int: "2147483647",
+        bigint: "9223372036854775807",
+        decimal: nines,
+        real: "infinity",
+        double: "infinity",
+        date: "infinity",
+        timestamp: "infinity",
+        timestamptz: "infinity"
+    }[type.kind];
 
     return extreme ? "coalesce(" + column + ", cast('" + sign + extreme + "' as " + type.engine + "))" : column.sql;
 }
@@ -130,32 +175,60 @@ function lookupJoin(lookup) {
         conditions.push(expose(pair.column.sql) + " = " + matchValue(pair));
     });
     if (lookup.as_of) {
-        var at = "cast(" + davitExact("(" + lookup.as_of + "\n)", load.instant_type) + " as " + lookup.history.from.type.engine + ")";
+        var at =
+            "cast(" +
+            davitExact("(" + lookup.as_of + "\n)", load.instant_type) +
+            " as " +
+            lookup.history.from.type.engine +
+            ")";
         var end = "case when " + lookup.current + " then 'infinity' else " + bound(lookup.history.to, "") + " end";
         conditions.push(expose(lookup.history.from.sql) + " <= " + at, at + " < " + expose(end));
     }
     if (lookup.between) {
         var value = "(" + lookup.between + "\n)";
-        conditions.push(expose(bound(lookup.low, "-")) + " <= " + value, value + " <= " + expose(bound(lookup.high, "")));
+        conditions.push(
+            expose(bound(lookup.low, "-")) + " <= " + value,
+            value + " <= " + expose(bound(lookup.high, ""))
+        );
     }
     lookup.taken = lookup.take.map(function (pair) {
         return expose(pair.column.sql);
     });
     lookup.found = "_davit_" + n + "_0 is not null";
-    return "(select " + (lookup.check ? "distinct " : "") + selected.join(", ") + " from " + lookup.from +
-        (lookup.current && !lookup.as_of ? " where " + lookup.current : "") + ")\n    on " + conditions.join(" and ");
+    return (
+        "(select " +
+        (lookup.check ? "distinct " : "") +
+        selected.join(", ") +
+        " from " +
+        lookup.from +
+        (lookup.current && !lookup.as_of ? " where " + lookup.current : "") +
+        ")\n    on " +
+        conditions.join(" and ")
+    );
 }
 
 function lookupCte(lookup, previous) {
     var join = lookupJoin(lookup);
     var taken = lookup.take.map(function (pair, i) {
         var fallback = pair.fallback && davitConvert(quoteText(pair.fallback), load.text_type, pair.column.type.id);
-        var value = fallback ? "case when " + lookup.found + " then " + lookup.taken[i] + " else " + fallback + " end" : lookup.taken[i];
+        var value = fallback
+            ? "case when " + lookup.found + " then " + lookup.taken[i] + " else " + fallback + " end"
+            : lookup.taken[i];
         return ", " + value + " as " + quoteName(pair.row);
     });
 
-    return cte("davit_lookup_" + lookup.number, "select r.*, " + lookup.found + " as _davit_found_" + lookup.number + taken.join("") +
-        "\n  from " + previous + " r left join " + join);
+    return cte(
+        "davit_lookup_" + lookup.number,
+        "select r.*, " +
+            lookup.found +
+            " as _davit_found_" +
+            lookup.number +
+            taken.join("") +
+            "\n  from " +
+            previous +
+            " r left join " +
+            join
+    );
 }
 
 /* The chain as far as the first @count lookups. Returns: the name of its last link. */
@@ -183,17 +256,36 @@ function repeatedMatch(lookup) {
     var ctes = [];
     var rows = chain(ctes, lookup.number - 1, false);
 
-    return withSources(ctes) + "select any_value(" + lookupSubject(lookup) + ")\nfrom (select *, row_number() over () as _davit_n from " +
-        rows + ") r join " + lookupJoin(lookup) + "\ngroup by _davit_n having count(*) > 1 limit 1";
+    return (
+        withSources(ctes) +
+        "select any_value(" +
+        lookupSubject(lookup) +
+        ")\nfrom (select *, row_number() over () as _davit_n from " +
+        rows +
+        ") r join " +
+        lookupJoin(lookup) +
+        "\ngroup by _davit_n having count(*) > 1 limit 1"
+    );
 }
 
 function lookupSubject(lookup) {
-    var parts = lookup.match.length ? [shown(lookup.match.map(function (pair) {
-        return rowColumn(pair.row);
-    }))] : [];
+    var parts = lookup.match.length
+        ? [
+              shown(
+                  lookup.match.map(function (pair) {
+                      return rowColumn(pair.row);
+                  })
+              )
+          ]
+        : [];
 
     [lookup.as_of, lookup.between].filter(Boolean).forEach(function (sql) {
-        parts.push(quoteText((parts.length ? ", " : "") + sql + " = ") + " || coalesce(cast((" + sql + "\n) as varchar), 'NULL')");
+        parts.push(
+            quoteText((parts.length ? ", " : "") + sql + " = ") +
+                " || coalesce(cast((" +
+                sql +
+                "\n) as varchar), 'NULL')"
+        );
     });
     return parts.join(" || ");
 }
@@ -216,18 +308,41 @@ function findValueFaults(c, i) {
     c.from_other_type = source.type.id !== c.type.id;
     if (c.checked_type !== c.type.id) c.conversion = davitConvert(c.conversion, c.checked_type, c.type.id);
     if (!davitIsSure(source.type.id, c.checked_type))
-        addFault({ when: source + " is not null and " + c.value + " is null", rule: "conversion", column: c.name,
-            reason: davitWhy(source.sql, source.type.id, c.checked_type), of_key: ofKey });
+        addFault({
+            when: source + " is not null and " + c.value + " is null",
+            rule: "conversion",
+            column: c.name,
+            reason: davitWhy(source.sql, source.type.id, c.checked_type),
+            of_key: ofKey
+        });
     if (c.key || (c.not_null && c.inserted))
-        addFault({ when: c.value + " is null", rule: c.key ? "null_key" : "not_null", column: c.name, of_key: ofKey, enforced: c.not_null,
-            reason: quoteText(c.key ? "a key must not be NULL" : "the table's column does not take NULL") });
+        addFault({
+            when: c.value + " is null",
+            rule: c.key ? "null_key" : "not_null",
+            column: c.name,
+            of_key: ofKey,
+            enforced: c.not_null,
+            reason: quoteText(c.key ? "a key must not be NULL" : "the table's column does not take NULL")
+        });
     if (c.type.is_text && load.input.may_hold_nul && !dialect.holds_nul)
-        addFault({ when: "davit_has_nul(" + c.value + ")", rule: "conversion", column: c.name, of_key: ofKey,
-            reason: quoteText("the text has a NUL byte, which this database cannot store") });
+        addFault({
+            when: "davit_has_nul(" + c.value + ")",
+            rule: "conversion",
+            column: c.name,
+            of_key: ofKey,
+            reason: quoteText("the text has a NUL byte, which this database cannot store")
+        });
     if (c.type.is_text && target.rejects_formulas)
-        addFault({ when: "davit_is_formula(" + c.value + ")", rule: "formula", column: c.name,
-            reason: "'a spreadsheet would run \"' || left(" + c.value + ", 60) || '\" as a formula; say `formulas: escape` if people " +
-                "open this file, or `formulas: keep` if programs read it'" });
+        addFault({
+            when: "davit_is_formula(" + c.value + ")",
+            rule: "formula",
+            column: c.name,
+            reason:
+                "'a spreadsheet would run \"' || left(" +
+                c.value +
+                ", 60) || '\" as a formula; say `formulas: escape` if people " +
+                "open this file, or `formulas: keep` if programs read it'"
+        });
 }
 
 function findLookupFault(lookup) {
@@ -235,29 +350,53 @@ function findLookupFault(lookup) {
     var nullPasses = lookup.check || lookup.unmatched === "infer";
 
     if (lookup.unmatched === "keep" || (lookup.unmatched === "infer" && !target.sql)) return;
-    addFault({
-        when: missed + (nullPasses ? each(lookup.match, function (pair) {
-            return " and " + quoteName(pair.row) + " is not null";
-        }, "") : ""),
-        rule: lookup.check ? lookup.check.name : "lookup",
-        column: each(lookup.match, function (pair) {
-            return pair.row;
-        }) || null,
-        reason: quoteText(lookup.name + " has no row for ") + " || " + lookupSubject(lookup)
-    }, lookup.check);
+    addFault(
+        {
+            when:
+                missed +
+                (nullPasses
+                    ? each(
+                          lookup.match,
+                          function (pair) {
+                              return " and " + quoteName(pair.row) + " is not null";
+                          },
+                          ""
+                      )
+                    : ""),
+            rule: lookup.check ? lookup.check.name : "lookup",
+            column:
+                each(lookup.match, function (pair) {
+                    return pair.row;
+                }) || null,
+            reason: quoteText(lookup.name + " has no row for ") + " || " + lookupSubject(lookup)
+        },
+        lookup.check
+    );
 }
 
 function findCheckFaults(check) {
     if (check.kind === "not_null") {
         check.columns.forEach(function (name) {
-            addFault({ when: quoteName(name) + " is null", rule: check.name, column: name, reason: "'it must not be NULL'" }, check);
+            addFault(
+                { when: quoteName(name) + " is null", rule: check.name, column: name, reason: "'it must not be NULL'" },
+                check
+            );
         });
     } else if (check.kind === "condition") {
         var mentioned = load.row.filter(function (c) {
             return check.columns.indexOf(c.name) >= 0;
         });
-        addFault({ when: "not (" + check.condition + "\n)", rule: check.name, column: mentioned.length === 1 ? mentioned[0].name : null,
-            reason: quoteText(check.condition + " is false") + (mentioned.length ? " || ' for ' || " + shown(mentioned) : "") }, check);
+        addFault(
+            {
+                when: "not (" + check.condition + "\n)",
+                rule: check.name,
+                column: mentioned.length === 1 ? mentioned[0].name : null,
+                reason:
+                    quoteText(check.condition + " is false") +
+                    (mentioned.length ? " || ' for ' || " + shown(mentioned) : "")
+            },
+            check
+        );
     }
 }
 
@@ -272,16 +411,24 @@ function findFaults() {
         [lookup.low, lookup.high, lookup.surrogate].forEach(asColumn);
         if (lookup.history) [lookup.history.from, lookup.history.to, lookup.history.current].forEach(asColumn);
     });
-    if (load.pending) addFault({ when: "_davit_stale is not null", rule: "conversion", reason: "_davit_stale", of_key: true });
+    if (load.pending)
+        addFault({ when: "_davit_stale is not null", rule: "conversion", reason: "_davit_stale", of_key: true });
     columns.all.filter(isInput).forEach(valueFaults);
     load.lookups.forEach(findLookupFault);
-    columns.all.filter(function (c) {
-        return !isInput(c);
-    }).forEach(valueFaults);
+    columns.all
+        .filter(function (c) {
+            return !isInput(c);
+        })
+        .forEach(valueFaults);
     load.checks.forEach(findCheckFaults);
     if (history && history.row_dates)
-        addFault({ when: "_davit_at is null", rule: "version_date", column: history.dated ? latest.name : null, of_key: true,
-            reason: quoteText((history.dated ? latest.name : "`effective`") + " gives no date for this version") });
+        addFault({
+            when: "_davit_at is null",
+            rule: "version_date",
+            column: history.dated ? latest.name : null,
+            of_key: true,
+            reason: quoteText((history.dated ? latest.name : "`effective`") + " gives no date for this version")
+        });
 }
 
 function isInput(column) {
@@ -293,27 +440,44 @@ function valueFaults(column) {
 }
 
 function typedCte(previous) {
-    var added = columns.all.filter(function (c) {
-        return c.value !== quoteName(c.source);
-    }).map(function (c) {
-        return c.conversion + " as " + c.value;
-    });
+    var added = columns.all
+        .filter(function (c) {
+            return c.value !== quoteName(c.source);
+        })
+        .map(function (c) {
+            return c.conversion + " as " + c.value;
+        });
 
     if (load.delete_when) added.push("coalesce(" + load.delete_when + "\n, false) as _davit_delete");
     if (history && history.row_dates) {
-        var date = davitExact(history.dated ? quoteName(latest.source) : "(" + load.effective + "\n)", load.instant_type);
+        var date = davitExact(
+            history.dated ? quoteName(latest.source) : "(" + load.effective + "\n)",
+            load.instant_type
+        );
         added.push("cast(" + date + " as " + history.from.type.engine + ") as _davit_at");
     }
     return cte("davit_typed", "select " + ["*"].concat(added).join(",\n    ") + " from " + previous);
 }
 
 function judgedCte() {
-    var fault = faults.length ? "case\n    " + each(faults, function (f, i) {
-        return "when " + f.when + " then " + (i + 1);
-    }, "\n    ") + " end" : "cast(null as integer)";
-    var hash = path.filter ? ",\n    " + rowHash(function (c) {
-        return c.value;
-    }) + " as _davit_hash" : "";
+    var fault = faults.length
+        ? "case\n    " +
+          each(
+              faults,
+              function (f, i) {
+                  return "when " + f.when + " then " + (i + 1);
+              },
+              "\n    "
+          ) +
+          " end"
+        : "cast(null as integer)";
+    var hash = path.filter
+        ? ",\n    " +
+          rowHash(function (c) {
+              return c.value;
+          }) +
+          " as _davit_hash"
+        : "";
 
     return cte("davit_judged", "select *, " + fault + " as _davit_fault" + hash + " from davit_typed");
 }
@@ -322,46 +486,104 @@ function rowHash(valueOf) {
     var hashed = columns.all.filter(function (c) {
         return c.compared || (latest && c.name === latest.name);
     });
-    return "davit_hash(" + (each(hashed, function (c) {
-        return davitPortable(valueOf(c), c.type.id);
-    }) || "true") + ")";
+    return (
+        "davit_hash(" +
+        (each(hashed, function (c) {
+            return davitPortable(valueOf(c), c.type.id);
+        }) || "true") +
+        ")"
+    );
 }
 
 /** The key and the hash of each current row in the target. A placeholder has no hash, so that its real row is sent. */
 function storedRows() {
     var hash = rowHash(String);
-    return "select " + names(columns.key) + ", " + (inferred ? "case when " + inferred + " is not true then " + hash + " end" : hash) +
-        " as _davit_hash\n  from " + (target.embedded ? target.sql : "davit_input('davit target')") + " t where " + isCurrent("t");
+    return (
+        "select " +
+        names(columns.key) +
+        ", " +
+        (inferred ? "case when " + inferred + " is not true then " + hash + " end" : hash) +
+        " as _davit_hash\n  from " +
+        (target.embedded ? target.sql : "davit_input('davit target')") +
+        " t where " +
+        isCurrent("t")
+    );
 }
 
-/* exported storedKeys */
 function storedKeys() {
     return target.embedded ? "(" + storedRows() + ")" : "davit_input('davit cache')";
 }
 
 function comparedCte() {
-    return cte("davit_compared", "select r.*, coalesce(s._davit_hash = r._davit_hash, false) as _davit_same\n  from davit_judged r left join " +
-        storedKeys() + " s on " + each(columns.key, function (c) {
-            return "s." + c.sql + " = r." + c.value;
-        }, " and "));
+    return cte(
+        "davit_compared",
+        "select r.*, coalesce(s._davit_hash = r._davit_hash, false) as _davit_same\n  from davit_judged r left join " +
+            storedKeys() +
+            " s on " +
+            each(
+                columns.key,
+                function (c) {
+                    return "s." + c.sql + " = r." + c.value;
+                },
+                " and "
+            )
+    );
 }
 
 function gateCte(previous) {
     function byFault(field) {
-        return "[" + each(faults, function (f) {
-            return quoteText(f[field]);
-        }) + "][_davit_fault]";
+        return (
+            "[" +
+            each(faults, function (f) {
+                return quoteText(f[field]);
+            }) +
+            "][_davit_fault]"
+        );
     }
-    var pass = "davit_count('passed')" + each(warnings, function (w) {
-        return "\n      and case when " + w.when + " then davit_count(" + quoteText("warning " + w.rule) + ") else true end";
-    }, "");
-    var values = load.pending ? "case when _davit_stale is null then " + valuesJson(load.row) + " else _davit_values end" : valuesJson(load.row);
-    var reject = faults.length ? "\n    else davit_reject(_davit_place, " + byFault("rule") + ", " + byFault("column") + ",\n      case _davit_fault " +
-        each(faults, function (f, i) {
-            return "when " + (i + 1) + " then " + f.reason;
-        }, "\n        ") + " end,\n      _davit_record, " + values + ")" : "";
+    var pass =
+        "davit_count('passed')" +
+        each(
+            warnings,
+            function (w) {
+                return (
+                    "\n      and case when " +
+                    w.when +
+                    " then davit_count(" +
+                    quoteText("warning " + w.rule) +
+                    ") else true end"
+                );
+            },
+            ""
+        );
+    var values = load.pending
+        ? "case when _davit_stale is null then " + valuesJson(load.row) + " else _davit_values end"
+        : valuesJson(load.row);
+    var reject = faults.length
+        ? "\n    else davit_reject(_davit_place, " +
+          byFault("rule") +
+          ", " +
+          byFault("column") +
+          ",\n      case _davit_fault " +
+          each(
+              faults,
+              function (f, i) {
+                  return "when " + (i + 1) + " then " + f.reason;
+              },
+              "\n        "
+          ) +
+          " end,\n      _davit_record, " +
+          values +
+          ")"
+        : "";
 
-    return cte("davit_gate", "select *, case when _davit_read and _davit_fault is null then " + pass + reject + " end as _davit_ok\n  from " + previous);
+    return cte(
+        "davit_gate",
+        "select *, case when _davit_read and _davit_fault is null then " +
+            pass +
+            reject +
+            " end as _davit_ok\n  from " +
+            previous
+    );
 }
 
 /** Selects @list from the rows that have no fault; a column's `value` is its value there. */
@@ -372,14 +594,24 @@ function acceptedRows(list) {
     ctes.push(typedCte(chain(ctes, load.lookups.length, true)), judgedCte());
     if (compares) ctes.push(comparedCte());
     ctes.push(gateCte(compares ? "davit_compared" : "davit_judged"));
-    return withSources(ctes) + "select " + list + "\nfrom davit_gate where _davit_ok" + (path.numbered_order ? " order by _davit_order" : "");
+    return (
+        withSources(ctes) +
+        "select " +
+        list +
+        "\nfrom davit_gate where _davit_ok" +
+        (path.numbered_order ? " order by _davit_order" : "")
+    );
 }
 
 /** The keys of the rows rejected so far; a part that cannot be read is NULL. */
 function rejectedKeys() {
-    return "select rule as _davit_rule, place as _davit_place, " + each(columns.key, function (c) {
-        return davitConvert(jsonValue(c.source), load.text_type, c.type.id) + " as " + c.sql;
-    }) + " from davit_input('davit rejects')";
+    return (
+        "select rule as _davit_rule, place as _davit_place, " +
+        each(columns.key, function (c) {
+            return davitConvert(jsonValue(c.source), load.text_type, c.type.id) + " as " + c.sql;
+        }) +
+        " from davit_input('davit rejects')"
+    );
 }
 
 /** Hands over the staged rows that @verdicts names. Their raw records are not staged, so the files are read again. */
@@ -389,12 +621,19 @@ function reportRejects(verdicts) {
         return { name: c.name, source: c.source, type: c.type, sql: "s." + c.sql };
     });
 
-    return "select count(davit_reject(s._davit_place, v.rule, v.column_name, v.reason, " + (records ? "r.__record" : "null") + ", " +
-        valuesJson(kept) + "))\nfrom " + verdicts + " v join temp.davit_staged s on s.rowid = v._davit_row" +
-        (records ? "\nleft join " + records + " r on r.__place = s._davit_place" : "") + "\nwhere v.rule is not null";
+    return (
+        "select count(davit_reject(s._davit_place, v.rule, v.column_name, v.reason, " +
+        (records ? "r.__record" : "null") +
+        ", " +
+        valuesJson(kept) +
+        "))\nfrom " +
+        verdicts +
+        " v join temp.davit_staged s on s.rowid = v._davit_row" +
+        (records ? "\nleft join " + records + " r on r.__place = s._davit_place" : "") +
+        "\nwhere v.rule is not null"
+    );
 }
 
-/* exported isRecycled */
 function isRecycled() {
     return "coalesce(_davit_place >= " + RECYCLED + ", false)";
 }

@@ -1,8 +1,4 @@
 /* Pieces of SQL that several of the shared steps use. */
-/* global load, dialect, option, target, columns, history, latest, surrogate, path, workTables, work, each, names, sameColumns, literal,
-   quoteName, quoteText, highestNumber, ownColumn, columnNamed, keptRows, rejectedKeys, isRecycled, davitConvert */
-/* exported inferring, askedKeys, insertPlaceholders, plainNames, stagedNamed, repeatedRows, latestValue, textsTable, datesTable,
-   loadDates, fetchRefused, heldKeys, shownInTarget, constraintsOf, newIndexes, dropWorkTables */
 
 function inferring() {
     return load.lookups.filter(function (lookup) {
@@ -24,37 +20,70 @@ function askedKeys(lookup) {
 function insertPlaceholders(lookup) {
     var key = matchedColumns(lookup);
     var number = lookup.surrogate;
-    var pairs = key.map(function (c) {
-        return [c, "k." + c];
-    }).concat([["is_inferred", "true"]]);
+    var pairs = key
+        .map(function (c) {
+            return [c, "k." + c];
+        })
+        .concat([["is_inferred", "true"]]);
     var versions = lookup.history;
 
     if (number) {
-        pairs.push([number, number.drawn_from ? dialect.next_value(number.drawn_from)
-            : highestNumber(number, lookup.sql) + " + row_number() over (order by " + names(key, "k") + ")"]);
+        pairs.push([
+            number,
+            number.drawn_from
+                ? dialect.next_value(number.drawn_from)
+                : highestNumber(number, lookup.sql) + " + row_number() over (order by " + names(key, "k") + ")"
+        ]);
     }
     if (versions) {
-        pairs.push([versions.from, literal(versions.start, versions.from.type)], [versions.to, literal(versions.end, versions.to.type)],
-            [versions.current, versions.yes]);
+        pairs.push(
+            [versions.from, literal(versions.start, versions.from.type)],
+            [versions.to, literal(versions.end, versions.to.type)],
+            [versions.current, versions.yes]
+        );
     }
-    return "insert into " + lookup.sql + " (" + each(pairs, function (pair) {
-        return pair[0];
-    }) + ")" + (number && number.always_numbered ? " overriding system value" : "") + "\nselect " + each(pairs, function (pair) {
-        return pair[1];
-    }) + "\nfrom " + askedKeys(lookup) + " k where not exists (select 1 from " + lookup.sql + " d where " + sameColumns(key, "d", "k") + ")";
+    return (
+        "insert into " +
+        lookup.sql +
+        " (" +
+        each(pairs, function (pair) {
+            return pair[0];
+        }) +
+        ")" +
+        (number && number.always_numbered ? " overriding system value" : "") +
+        "\nselect " +
+        each(pairs, function (pair) {
+            return pair[1];
+        }) +
+        "\nfrom " +
+        askedKeys(lookup) +
+        " k where not exists (select 1 from " +
+        lookup.sql +
+        " d where " +
+        sameColumns(key, "d", "k") +
+        ")"
+    );
 }
 
 /** A literal of the columns' names, for a reject's `column`. */
 function plainNames(list) {
-    return quoteText(each(list, function (c) {
-        return c.name;
-    }));
+    return quoteText(
+        each(list, function (c) {
+            return c.name;
+        })
+    );
 }
 
 function shownInTarget(list) {
-    return each(list, function (c, i) {
-        return quoteText((i ? ", " : "") + c.name + " = ") + " || coalesce(cast(f." + c.sql + " as varchar), 'NULL')";
-    }, " || ");
+    return each(
+        list,
+        function (c, i) {
+            return (
+                quoteText((i ? ", " : "") + c.name + " = ") + " || coalesce(cast(f." + c.sql + " as varchar), 'NULL')"
+            );
+        },
+        " || "
+    );
 }
 
 function stagedNamed(list) {
@@ -65,11 +94,25 @@ function stagedNamed(list) {
 
 /** The kept rows that have the same values in @list as another. Successive versions of one key do not count. */
 function repeatedRows(list) {
-    var rows = "select s.rowid as _davit_row, s.* from " + keptRows(false) + (load.delete_when ? " where not _davit_delete" : "");
+    var rows =
+        "select s.rowid as _davit_row, s.* from " +
+        keptRows(false) +
+        (load.delete_when ? " where not _davit_delete" : "");
     var counted = history && history.dated ? "distinct (" + names(columns.key) + ")" : "*";
 
-    return "select * from (" + rows + ")\n  semi join (select " + names(list) + " from (" + rows + ") group by all having count(" + counted +
-        ") > 1) using (" + names(list) + ")";
+    return (
+        "select * from (" +
+        rows +
+        ")\n  semi join (select " +
+        names(list) +
+        " from (" +
+        rows +
+        ") group by all having count(" +
+        counted +
+        ") > 1) using (" +
+        names(list) +
+        ")"
+    );
 }
 
 /** A long decimal is text in the engine, where "9" is greater than "10". */
@@ -78,43 +121,87 @@ function latestValue() {
 }
 
 function textsTable() {
-    return work("texts", [ownColumn("_davit_row", load.bigint_type)].concat(path.texts.map(function (c) {
-        return { name: c.name, sql: c.sql, type: ownColumn(c.name, load.text_type).type };
-    })));
+    return work(
+        "texts",
+        [ownColumn("_davit_row", load.bigint_type)].concat(
+            path.texts.map(function (c) {
+                return { name: c.name, sql: c.sql, type: ownColumn(c.name, load.text_type).type };
+            })
+        )
+    );
 }
 
 function datesTable() {
-    return work("dates", ["first_date", "last_date"].map(function (name) {
-        return { name: name, sql: name, type: history.from.type };
-    }));
+    return work(
+        "dates",
+        ["first_date", "last_date"].map(function (name) {
+            return { name: name, sql: name, type: history.from.type };
+        })
+    );
 }
 
 /** The range of `effective` over tonight's rows; without rows, the load's time. */
 function loadDates() {
-    return "select " + each([["min", "first_date"], ["max", "last_date"]], function (pair) {
-        return "coalesce(" + pair[0] + "(_davit_at), cast(" + quoteText(load.at) + " as " + history.from.type.engine + ")) as " + pair[1];
-    }) + "\nfrom temp.davit_staged where not " + isRecycled();
+    return (
+        "select " +
+        each(
+            [
+                ["min", "first_date"],
+                ["max", "last_date"]
+            ],
+            function (pair) {
+                return (
+                    "coalesce(" +
+                    pair[0] +
+                    "(_davit_at), cast(" +
+                    quoteText(load.at) +
+                    " as " +
+                    history.from.type.engine +
+                    ")) as " +
+                    pair[1]
+                );
+            }
+        ) +
+        "\nfrom temp.davit_staged where not " +
+        isRecycled()
+    );
 }
 
 function fetchRefused() {
-    return "create or replace temp table davit_refused as\nselect distinct on (_davit_row) * from " +
-        (target.embedded ? work("refusals") : "davit_input('davit refused')");
+    return (
+        "create or replace temp table davit_refused as\nselect distinct on (_davit_row) * from " +
+        (target.embedded ? work("refusals") : "davit_input('davit refused')")
+    );
 }
 
-/* exported lacksKey */
 function lacksKey() {
-    return each(columns.key, function (c) {
-        return c + " is null";
-    }, " or ");
+    return each(
+        columns.key,
+        function (c) {
+            return c + " is null";
+        },
+        " or "
+    );
 }
 
 function heldKeys() {
-    var storable = columns.key.filter(function (c) {
-        return c.type.is_text && !dialect.holds_nul;
-    }).map(function (c) {
-        return " and not davit_has_nul(" + c + ")";
-    });
-    return "select distinct " + names(columns.key) + " from (" + rejectedKeys() + ") where not (" + lacksKey() + ")" + storable.join("");
+    var storable = columns.key
+        .filter(function (c) {
+            return c.type.is_text && !dialect.holds_nul;
+        })
+        .map(function (c) {
+            return " and not davit_has_nul(" + c + ")";
+        });
+    return (
+        "select distinct " +
+        names(columns.key) +
+        " from (" +
+        rejectedKeys() +
+        ") where not (" +
+        lacksKey() +
+        ")" +
+        storable.join("")
+    );
 }
 
 function constraintsOf(kind) {
@@ -130,23 +217,37 @@ function newIndexes() {
         primary && dialect.primary_key(primary),
         history && dialect.history_indexes(),
         !history && surrogate && columns.key.length && dialect.unique([surrogate])
-    ].filter(Boolean).join(";\n");
+    ]
+        .filter(Boolean)
+        .join(";\n");
 }
 
 function dropWorkTables() {
-    var tables = Object.keys(workTables).map(function (name) {
-        return workTables[name];
-    }).filter(function (table) {
-        return table.made && !option.keep_work_tables;
-    });
+    var tables = Object.keys(workTables)
+        .map(function (name) {
+            return workTables[name];
+        })
+        .filter(function (table) {
+            return table.made && !option.keep_work_tables;
+        });
     var own = [
-        path.keeps_input && "fresh", load.pending && "recycled", path.staged && "staged", path.staged && "verdicts",
-        path.staged && columns.key.length && "shared", path.refuses && "refused"
-    ].filter(Boolean).map(function (name) {
-        return "temp.davit_" + name;
-    });
+        path.keeps_input && "fresh",
+        load.pending && "recycled",
+        path.staged && "staged",
+        path.staged && "verdicts",
+        path.staged && columns.key.length && "shared",
+        path.refuses && "refused"
+    ]
+        .filter(Boolean)
+        .map(function (name) {
+            return "temp.davit_" + name;
+        });
 
-    return each(tables.concat(own), function (table) {
-        return dialect.drop_work_table(table);
-    }, ";\n");
+    return each(
+        tables.concat(own),
+        function (table) {
+            return dialect.drop_work_table(table);
+        },
+        ";\n"
+    );
 }

@@ -1,7 +1,5 @@
 /* Turns templates into functions, and lists of steps into statements. The program calls the functions whose names start
  * with "davit"; JSON goes in and out. */
-/* exported davitPlan, davitCheck, quoteName, quoteText, render */
-/* global startLoad, expandStep */
 
 var compiled = {};
 
@@ -43,7 +41,9 @@ function translate(template) {
         var text = template.slice(at, alone ? Math.max(at, template.lastIndexOf("\n", open) + 1) : open);
 
         if (text) body += "$ += " + JSON.stringify(text) + ";";
-        body += prints ? "$ += printed(" + code.slice(1) + "\n, " + JSON.stringify(code.slice(1).trim()) + ");" : code + "\n";
+        body += prints
+            ? "$ += printed(" + code.slice(1) + "\n, " + JSON.stringify(code.slice(1).trim()) + ");"
+            : code + "\n";
         at = close + (alone ? 3 : 2);
     }
     return body + "$ += " + JSON.stringify(template.slice(at)) + "; return $;";
@@ -59,7 +59,6 @@ function compileExpression(expression) {
     return compiled[key] || (compiled[key] = new Function("item", "return (" + expression + "\n);"));
 }
 
-/* exported evaluate */
 function evaluate(expression, item) {
     return compileExpression(expression)(item);
 }
@@ -69,21 +68,21 @@ function render(template, item) {
     return compile(template, "item")(item);
 }
 
-/* exported makeDialect */
 function makeDialect(data) {
     var dialect = Object.create(data);
 
     Object.keys(data.fragments).forEach(function (signature) {
         var open = signature.indexOf("(");
         dialect[signature.slice(0, open)] = function () {
-            return compile(data.fragments[signature], signature.slice(open + 1, -1)).apply(null, arguments).trim();
+            return compile(data.fragments[signature], signature.slice(open + 1, -1))
+                .apply(null, arguments)
+                .trim();
         };
     });
     return dialect;
 }
 
 var stepLists = {};
-/* global davitSteps */
 
 function stepsOf(list) {
     return stepLists[list] || (stepLists[list] = JSON.parse(davitSteps(list)));
