@@ -195,7 +195,8 @@ function choosePath() {
         load.effective ||
         (keyed && !(table && chosen.direct && keyIsEnforced()))
     );
-    chosen.slim = chosen.filter && !target.empty && !load.stages && !latest && !chosen.unique.length;
+    chosen.compares = chosen.filter && !target.empty;
+    chosen.slim = chosen.compares && !load.stages && !latest && !chosen.unique.length;
     chosen.keeps_input =
         Boolean(load.pending && keyed) ||
         load.lookups.some(function (lookup) {
@@ -211,10 +212,10 @@ function choosePath() {
     return chosen;
 }
 
-/** The query that fills the staging table. Slim staging keeps only the key of a row that is stored as it is. */
+/** The query that fills the staging table. Slim staging leaves out the rows that are stored as they are. */
 function stagedRows() {
     var list = path.staged_columns.map(function (c) {
-        return (path.slim && !c.key ? "case when not _davit_same then " + c.value + " end" : c.value) + " as " + c.sql;
+        return c.value + " as " + c.sql;
     });
 
     return acceptedRows(
@@ -225,7 +226,7 @@ function stagedRows() {
                     history && history.row_dates && "_davit_at",
                     load.delete_when && "_davit_delete",
                     path.filter && "_davit_hash",
-                    path.filter && !target.empty && "_davit_same"
+                    path.compares && !path.slim && "_davit_same"
                 ].filter(Boolean)
             )
             .join(", ")
@@ -297,7 +298,7 @@ function outgoingRows() {
         list +
         "\nfrom " +
         keptRows(path.texts.length > 0) +
-        (path.filter && !target.empty ? "\nwhere not s._davit_same" : "") +
+        (path.compares && !path.slim ? "\nwhere not s._davit_same" : "") +
         (load.ordered ? "\norder by s.rowid" : "")
     );
 }

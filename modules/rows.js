@@ -503,7 +503,9 @@ function storedRows() {
         names(columns.key) +
         ", " +
         (inferred ? "case when " + inferred + " is not true then " + hash + " end" : hash) +
-        " as _davit_hash\n  from " +
+        " as _davit_hash" +
+        (target.embedded ? ", rowid as _davit_stored" : "") +
+        "\n  from " +
         (target.embedded ? target.sql : "davit_input('davit target')") +
         " t where " +
         isCurrent("t")
@@ -517,7 +519,7 @@ function storedKeys() {
 function comparedCte() {
     return cte(
         "davit_compared",
-        "select r.*, coalesce(s._davit_hash = r._davit_hash, false) as _davit_same\n  from davit_judged r left join " +
+        "select r.*, s._davit_stored, coalesce(s._davit_hash = r._davit_hash, false) as _davit_same\n  from davit_judged r left join " +
             storedKeys() +
             " s on " +
             each(
@@ -555,6 +557,11 @@ function gateCte(previous) {
             },
             ""
         );
+    /* The engine may reorder an AND, and then stop at the one that is false. */
+    if (path.compares)
+        pass =
+            "case when " + pass + " then davit_meet(_davit_stored, " + (path.slim ? "_davit_same" : "false") + ") end";
+
     var values = load.pending
         ? "case when _davit_stale is null then " + valuesJson(load.row) + " else _davit_values end"
         : valuesJson(load.row);
@@ -589,11 +596,10 @@ function gateCte(previous) {
 /** Selects @list from the rows that have no fault; a column's `value` is its value there. */
 function acceptedRows(list) {
     var ctes = [];
-    var compares = path.filter && !target.empty;
 
     ctes.push(typedCte(chain(ctes, load.lookups.length, true)), judgedCte());
-    if (compares) ctes.push(comparedCte());
-    ctes.push(gateCte(compares ? "davit_compared" : "davit_judged"));
+    if (path.compares) ctes.push(comparedCte());
+    ctes.push(gateCte(path.compares ? "davit_compared" : "davit_judged"));
     return (
         withSources(ctes) +
         "select " +

@@ -64,6 +64,10 @@ steps:
     sql: |
       <% var key = names(columns.key); %>
       select <%= names(columns.key, "s") %>, s._davit_hash from <%= keptRows(path.refuses) %>
+      <% if (path.slim) { %>
+      union all
+      select <%= key %>, _davit_hash from <%= storedKeys() %> where davit_met_same(_davit_stored)
+      <% } %>
       <% if (load.delete_missing) { %>
       union all
       select <%= key %>, null from (<%= heldKeys() %>) anti join (select <%= names(columns.key, "s") %> from <%= keptRows(path.refuses) %>) using (<%= key %>)

@@ -12,12 +12,28 @@ steps:
     sql: <%= repeatedMatch(item) %>
 
   - name: Look for a key that the table has twice
-    when: path.filter && !target.empty
+    when: path.compares
     if_any: surplus rows
     on: engine
     fail: |-
       the table has more than one <%= history ? "current " : "" %>row for {}
     sql: select <%= shown(columns.key) %> from <%= storedKeys() %> group by <%= names(columns.key) %> having count(*) > 1 limit 1
+
+  - name: Start over if a row that was held back shares its key
+    when: path.slim
+    if_any: repeated keys
+    on: engine
+    action: stage_again
+    sql: select 1
+
+  - name: Start over if it shares its key with a rejected row
+    when: path.slim
+    if_any: rejected
+    on: engine
+    action: stage_again
+    sql: |
+      select 1 from (select * from <%= storedKeys() %> semi join (<%= rejectedKeys() %>) using (<%= names(columns.key) %>))
+      where davit_met_same(_davit_stored) limit 1
 
   - name: Find keys that rows share
     when: path.staged && columns.key.length
@@ -30,13 +46,6 @@ steps:
       from (select <%= key %> from temp.davit_staged<% if (!latest) { %> union all select <%= key %> from (<%= rejectedKeys() %>)
         where <%= each(columns.key, function (c) { return c + " is not null"; }, " and ") %><% } %>)
       group by all having count(*) > 1
-
-  - name: Start over, and stage whole rows
-    when: path.slim
-    if_any: shared keys
-    on: engine
-    action: stage_again
-    sql: select 1 from temp.davit_staged semi join temp.davit_shared using (<%= names(columns.key) %>) where _davit_same limit 1
 
   - name: Reject rows that share a key
     when: path.staged && columns.key.length && !latest
@@ -99,7 +108,7 @@ steps:
     sql: select count(*) from temp.davit_verdicts where rule is null
 
   - name: Count the rows that are stored as they are
-    when: path.filter && !target.empty
+    when: path.compares && !path.slim
     on: engine
     counter: unchanged
     sql: select count(*) from <%= keptRows(false) %> where s._davit_same

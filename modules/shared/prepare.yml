@@ -91,12 +91,12 @@ steps:
       group by batch
 
   - name: Check that the change filter's cache is of this very table
-    when: path.filter && !target.embedded && !target.empty
+    when: path.compares && !target.embedded
     action: check_cache
     counter: stale caches
 
   - name: Rebuild the cache from the table
-    when: path.filter && !target.embedded && !target.empty
+    when: path.compares && !target.embedded
     if_any: stale caches
     on: engine
     action: rebuild_cache

@@ -19,7 +19,7 @@ steps:
     on: engine
     into: textsTable()
     sql: |-
-      select s.rowid, <%= names(path.texts, "s") %> from <%= keptRows(false) %><%= path.slim ? " where not s._davit_same" : "" %>
+      select s.rowid, <%= names(path.texts, "s") %> from <%= keptRows(false) %><%= path.compares && !path.slim ? " where not s._davit_same" : "" %>
 
   - name: Refuse texts that are no <%= item.type.name %>
     for_each: path.texts
@@ -88,16 +88,16 @@ steps:
     sql: <%= workTable(gone) %>
 
   - name: Send the keys that the input lacks
-    when: load.delete_missing && path.filter && !target.empty
+    when: load.delete_missing && path.compares
     on: engine
     into: gone
     sql: |
       <% var key = names(columns.key); %>
-      select <%= key %> from <%= storedKeys() %>
-      anti join temp.davit_staged using (<%= key %>) anti join (<%= rejectedKeys() %>) using (<%= key %>)
+      select <%= key %> from (select <%= key %> from <%= storedKeys() %> where not davit_met(_davit_stored))
+      anti join (<%= rejectedKeys() %>) using (<%= key %>)
 
   - name: Keep only the missing keys that may go
-    when: load.delete_missing && path.filter && !target.empty
+    when: load.delete_missing && path.compares
     sql: |
       <%= dialect.analyze(gone, []) %>;
       delete from <%= gone %> g where not exists (select 1 from <%= target %> t where <%= sameKey("t", "g") %> and <%= ownRows("t") %>)

@@ -3,6 +3,7 @@ engine = declare_dependency(
   link_with: static_library('engine', files(
     'engine.c',
     'input-function.c',
+    'marks.c',
     'row-functions.c',
     'spool.c',
     'text-rows.c',

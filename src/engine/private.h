@@ -1,5 +1,6 @@
 /* What the files of the engine share. */
 #pragma once
+#include "engine/marks.h"
 #include "engine/workspace.h"
 
 struct DvEngine {
@@ -18,6 +19,7 @@ struct DvWorkspace {
     GCancellable *cancellable;
     gboolean ordered;
     GHashTable *inputs;
+    DvMarks *marks;
 
     /* Of the running statement. */
     DvSink *sink;

@@ -1,4 +1,4 @@
-/* The functions through which rows leave a query: to be counted, rejected or written. */
+/* The functions through which rows leave a query: to be counted, rejected, held back or written. */
 #include "engine/private.h"
 
 enum { REJECT_PLACE, REJECT_RULE, REJECT_COLUMN, REJECT_REASON, REJECT_RECORD, REJECT_VALUES, REJECT_ARGUMENTS };
@@ -79,6 +79,68 @@ reject_rows(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector ou
     answer(input, output, FALSE);
 }
 
+static gboolean
+check_number(duckdb_function_info info, gint64 number)
+{
+    if (number < 0 || number >= DV_MARKS_LIMIT)
+        duckdb_scalar_function_set_error(
+            info, "the table has too many rows for the change filter; say `change_filter: never`");
+    return number >= 0 && number < DV_MARKS_LIMIT;
+}
+
+static void
+meet_rows(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output)
+{
+    const DvWorkspace *workspace = duckdb_scalar_function_get_bind_data(info);
+    DvVector numbers = dv_vector_view(duckdb_data_chunk_get_vector(input, 0), NULL);
+    const bool *same = duckdb_vector_get_data(duckdb_data_chunk_get_vector(input, 1));
+    bool *kept = duckdb_vector_get_data(output);
+    gint64 unchanged = 0;
+    gint64 repeated = 0;
+
+    for (gsize row = 0, rows = duckdb_data_chunk_get_size(input); row < rows; row++) {
+        gint64 number = ((const gint64 *)numbers.data)[row];
+
+        kept[row] = !same[row];
+        if (dv_vector_is_null(&numbers, row))
+            continue;
+        if (!check_number(info, number))
+            return;
+
+        DvMark before = dv_marks_set(workspace->marks, number, same[row] ? DV_MARK_SAME : DV_MARK_MET);
+        unchanged += same[row];
+        repeated += before == DV_MARK_SAME || (before == DV_MARK_MET && same[row]);
+    }
+    workspace->hooks.count(workspace->hooks.data, "unchanged", unchanged);
+    workspace->hooks.count(workspace->hooks.data, "repeated keys", repeated);
+}
+
+static void
+tell_marks(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output, DvMark least)
+{
+    const DvWorkspace *workspace = duckdb_scalar_function_get_bind_data(info);
+    DvVector numbers = dv_vector_view(duckdb_data_chunk_get_vector(input, 0), NULL);
+    bool *marked = duckdb_vector_get_data(output);
+
+    for (gsize row = 0, rows = duckdb_data_chunk_get_size(input); row < rows; row++) {
+        gint64 number = ((const gint64 *)numbers.data)[row];
+        marked[row] = !dv_vector_is_null(&numbers, row) && check_number(info, number) &&
+                      dv_marks_get(workspace->marks, number) >= least;
+    }
+}
+
+static void
+tell_met(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output)
+{
+    tell_marks(info, input, output, DV_MARK_MET);
+}
+
+static void
+tell_met_same(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output)
+{
+    tell_marks(info, input, output, DV_MARK_SAME);
+}
+
 static void
 write_rows(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output)
 {
@@ -142,6 +204,9 @@ dv_row_functions_register(DvEngine *engine, GError **error)
          reject_rows,
          {DUCKDB_TYPE_BIGINT, DUCKDB_TYPE_VARCHAR, DUCKDB_TYPE_VARCHAR, DUCKDB_TYPE_VARCHAR, DUCKDB_TYPE_VARCHAR,
           DUCKDB_TYPE_VARCHAR}},
+        {"davit_meet", meet_rows, {DUCKDB_TYPE_BIGINT, DUCKDB_TYPE_BOOLEAN}},
+        {"davit_met", tell_met, {DUCKDB_TYPE_BIGINT}},
+        {"davit_met_same", tell_met_same, {DUCKDB_TYPE_BIGINT}},
         {"davit_write", write_rows, {DUCKDB_TYPE_ANY}},
     };
 

@@ -17,6 +17,7 @@
 typedef struct {
     guint64 offset;
     guint64 size;
+    guint64 first_row;
     guint64 rows;
     guint64 checksum;
 } Block;
@@ -207,9 +208,10 @@ sink_write(DvSink *sink, const DvVector *columns, gsize rows, GError **error)
     for (guint i = 0; i < self->columns->len; i++)
         pack_column(bytes, &columns[i], rows);
 
-    Block block = {0, bytes->len, rows, XXH3_64bits(bytes->str, bytes->len)};
+    Block block = {0, bytes->len, 0, rows, XXH3_64bits(bytes->str, bytes->len)};
     g_mutex_lock(&self->lock);
     block.offset = self->size;
+    block.first_row = (guint64)self->rows;
     self->size += block.size;
     self->rows += (gint64)rows;
     g_array_append_val(self->blocks, block);
@@ -317,6 +319,11 @@ scan_read(DvScan *scan, gpointer worker, duckdb_data_chunk batch, GError **error
                 unpack_column(packed, type, block->rows, duckdb_data_chunk_get_vector(batch, i));
         }
         packed += packed_size(packed, type, block->rows);
+    }
+    for (guint i = 0; i < self->count; i++) {
+        guint64 *numbers = duckdb_vector_get_data(duckdb_data_chunk_get_vector(batch, i));
+        for (gsize row = 0; (guint)self->wanted[i] == spool->columns->len && row < block->rows; row++)
+            numbers[row] = block->first_row + row;
     }
     duckdb_data_chunk_set_size(batch, block->rows);
     return TRUE;

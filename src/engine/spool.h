@@ -24,5 +24,6 @@ gboolean dv_spool_has_label(const DvSpool *self, const char *label);
 
 gint64 dv_spool_rows(const DvSpool *self);
 
-/* Reads the columns @wanted (NULL: all). Damage is DV_ERROR_AGAIN. Returns: (transfer full) */
+/* Reads the columns @wanted (NULL: all); the one after the last numbers the rows. Damage is DV_ERROR_AGAIN. Returns:
+ * (transfer full) */
 DvScan *dv_spool_scan(DvSpool *self, const int *wanted, guint count);

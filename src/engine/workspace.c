@@ -29,6 +29,7 @@ dv_workspace_new(DvEngine *engine, const DvWorkspaceHooks *hooks, GCancellable *
     self->cancellable = cancellable;
     self->inputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     self->scans = g_ptr_array_new_with_free_func((GDestroyNotify)dv_scan_free);
+    self->marks = dv_marks_new();
     self->ordered = TRUE;
 
     g_mutex_lock(&engine->workspaces_lock);
@@ -48,6 +49,7 @@ dv_workspace_free(DvWorkspace *self)
     duckdb_disconnect(&self->connection);
     g_ptr_array_unref(self->scans);
     g_hash_table_unref(self->inputs);
+    dv_marks_free(self->marks);
     g_clear_error(&self->failure);
     g_free(self);
 }
@@ -65,9 +67,11 @@ dv_workspace_set_input(DvWorkspace *self, const char *key, const DvInput *input)
 }
 
 void
-dv_workspace_clear_inputs(DvWorkspace *self)
+dv_workspace_reset(DvWorkspace *self)
 {
     g_hash_table_remove_all(self->inputs);
+    dv_marks_free(self->marks);
+    self->marks = dv_marks_new();
 }
 
 gboolean

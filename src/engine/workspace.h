@@ -4,8 +4,12 @@
  *   davit_count('NAME')     Adds the row to a counter, and is true.
  *   davit_reject(place, rule, column, reason, record, values)
  *                           Hands over a rejected row, and is false.
+ *   davit_meet(n, same)     Notes that the input has the key of stored row n, which may be NULL, and is NOT same. A row
+ *                           that is the same counts as 'unchanged', and as 'repeated keys' if another has met n too.
+ *   davit_met(n), davit_met_same(n)
+ *                           Whether any row has met it, and whether that row was the same.
  *
- * The last two are volatile, and stand only in select lists, which the engine then evaluates once a row. */
+ * Those with a side effect are volatile and stand only in select lists, which the engine then evaluates once a row. */
 #pragma once
 #include "drivers/driver.h"
 #include "engine/engine.h"
@@ -48,7 +52,8 @@ duckdb_connection dv_workspace_connection(const DvWorkspace *self);
 /* What @input points to stays valid for as long as SQL may name @key. It replaces an input of that key. */
 void dv_workspace_set_input(DvWorkspace *self, const char *key, const DvInput *input);
 
-void dv_workspace_clear_inputs(DvWorkspace *self);
+/* Forgets the inputs, and which stored rows were met. */
+void dv_workspace_reset(DvWorkspace *self);
 
 /* Whether results keep the order of their inputs, at the price of reading each on one thread. At first they do not. */
 gboolean dv_workspace_keep_order(DvWorkspace *self, gboolean keep, GError **error);

@@ -30,6 +30,9 @@ filter_is_safe(const DvFacts *facts, const DvPairing *pairing)
         mapping->scope || mapping->delete_when || pairing->added->len || pairing->widened->len ||
         dv_pairing_has_loose_key(pairing))
         return FALSE;
+    /* An embedded table's rows are told apart by their rowid, unless a column has that name. */
+    if (facts->driver->embedded && dv_columns_find(facts->target->columns, "rowid"))
+        return FALSE;
     if (!facts->driver->embedded && (!facts->driver->stamp || (facts->target->exists && !facts->target->plain) ||
                                      (!facts->target->exists && mapping->create_suffix)))
         return FALSE;

@@ -34,7 +34,7 @@ dv_attempt_free(DvAttempt *self)
 {
     if (!self)
         return;
-    dv_workspace_clear_inputs(self->load->workspace);
+    dv_workspace_reset(self->load->workspace);
     self->load->attempt = NULL;
     dv_draft_free(self->draft);
     dv_cache_free(self->cache);

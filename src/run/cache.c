@@ -7,8 +7,9 @@
 
 struct DvCache {
     char *path;
-    DvSpool *stored; /* (nullable): what the input is compared with. */
-    char *draft;     /* (nullable): the next cache, sealed. */
+    DvSpool *stored;    /* (nullable): what the input is compared with. */
+    GPtrArray *columns; /* Of that, with the number of each row. */
+    char *draft;        /* (nullable): the next cache, sealed. */
 };
 
 void
@@ -19,6 +20,7 @@ dv_cache_free(DvCache *self)
     if (self->draft)
         g_unlink(self->draft);
     dv_spool_free(self->stored);
+    g_ptr_array_unref(self->columns);
     g_free(self->draft);
     g_free(self->path);
     g_free(self);
@@ -33,6 +35,7 @@ cache_of(DvAttempt *attempt)
         g_autofree char *name = g_strjoin(".", attempt->load->task->mapping->name, project->context, NULL);
         g_autofree char *file = g_uri_escape_string(name, NULL, TRUE);
         attempt->cache = g_new0(DvCache, 1);
+        attempt->cache->columns = dv_columns_new();
         attempt->cache->path = g_build_filename(project->root, ".davit", "cache", file, NULL);
     }
     return attempt->cache;
@@ -60,9 +63,14 @@ scan_stored(gpointer data, const int *wanted, guint count, G_GNUC_UNUSED GError 
 static void
 offer(DvAttempt *attempt, DvSpool *spool)
 {
+    GPtrArray *columns = attempt->cache->columns;
+
     attempt->cache->stored = spool;
+    for (guint i = 0; i < attempt->plan->cache_columns->len; i++)
+        dv_columns_add_copy(columns, attempt->plan->cache_columns->pdata[i]);
+    dv_columns_add(columns, "_davit_stored", dv_type_of(DV_TYPE_BIGINT));
     dv_workspace_set_input(attempt->load->workspace, "davit cache",
-                           &(DvInput){attempt->plan->cache_columns, dv_spool_rows(spool), scan_stored, spool});
+                           &(DvInput){columns, dv_spool_rows(spool), scan_stored, spool});
 }
 
 gboolean

@@ -108,6 +108,7 @@ test_exact(void)
         expect(reason, "SELECT davit_why(%s, %u)", cases[i][0], to->id);
         g_assert_cmpstr(dv_type_from_engine_name(type)->engine_name, ==, to->engine_name);
     }
+    expect("*", "SET TimeZone = 'UTC'");
 }
 
 static void
