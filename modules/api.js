@@ -142,6 +142,11 @@ function isOlder(row, stored) {
     return "(" + mine + " < " + theirs + " or (" + mine + " is null and " + theirs + " is not null))";
 }
 
+/** The rows of the flow whose key the change filter has not already found in the target. */
+function mayBeNew(alias) {
+    return path.marks_stored ? "not " + alias + "._davit_is_stored" : "true";
+}
+
 function hint(statement) {
     var text = option[statement + "_hint"];
     return text ? " " + text : "";
@@ -392,6 +397,7 @@ function startLoad(facts) {
     findFaults();
     path = choosePath();
     direct = path.direct;
+    if (history) history.by_marks = path.marks_changed && !history.row_dates && !columns.amended.length && !inferred;
     flow = work("flow", path.flow_columns);
     gone = work("gone", columns.key);
     return path;

@@ -44,11 +44,13 @@ steps:
 
   - name: Count the stored keys
     counter: matched
-    sql: select count(*) from <%= flow %> f where exists (select 1 from <%= target %> t where <%= sameKey("t", "f") %>)
+    sql: |
+      select (select count(*) from <%= flow %>) - count(*) from <%= flow %> f
+      where <%= mayBeNew("f") %> and not exists (select 1 from <%= target %> t where <%= sameKey("t", "f") %>)
 
   - name: Insert new rows
     counter: inserted
     sql: |
       <%= insertRows("f", { highest: work("highest").made && highestNumber(surrogate, work("highest")) }) %>
       from <%= flow %> f
-      where not exists (select 1 from <%= target %> t where <%= sameKey("t", "f") %>)
+      where <%= mayBeNew("f") %> and not exists (select 1 from <%= target %> t where <%= sameKey("t", "f") %>)

@@ -104,11 +104,17 @@ function canHandOver(chosen) {
     );
 }
 
+/* Whether values with different hashes differ, as -0 and 0, or 1.0 and 1.00, do not. */
+function hasOneSpelling(column) {
+    return !/^(real|double|long_decimal|json|native)$/.test(column.type.kind);
+}
+
 function flowColumns(chosen) {
     return columns.all.concat(
         [
             history && history.row_dates && { name: "_davit_at", sql: "_davit_at", type: history.from.type },
             load.delete_when && ownColumn("_davit_delete", load.boolean_type),
+            chosen.marks_stored && ownColumn("_davit_is_stored", load.boolean_type),
             chosen.marks_recycled && ownColumn("_davit_recycled", load.boolean_type),
             chosen.refuses && ownColumn("_davit_row", load.bigint_type)
         ].filter(Boolean)
@@ -197,6 +203,9 @@ function choosePath() {
     );
     chosen.compares = chosen.filter && !target.empty;
     chosen.slim = chosen.compares && !load.stages && !latest && !chosen.unique.length;
+    /* What the filter has found out, the target need not find out again. */
+    chosen.marks_stored = chosen.compares && !target.embedded && !load.module.own;
+    chosen.marks_changed = chosen.marks_stored && columns.compared.every(hasOneSpelling);
     chosen.keeps_input =
         Boolean(load.pending && keyed) ||
         load.lookups.some(function (lookup) {
@@ -226,6 +235,7 @@ function stagedRows() {
                     history && history.row_dates && "_davit_at",
                     load.delete_when && "_davit_delete",
                     path.filter && "_davit_hash",
+                    path.marks_stored && "_davit_is_stored",
                     path.compares && !path.slim && "_davit_same"
                 ].filter(Boolean)
             )

@@ -519,7 +519,7 @@ function storedKeys() {
 function comparedCte() {
     return cte(
         "davit_compared",
-        "select r.*, s._davit_stored, coalesce(s._davit_hash = r._davit_hash, false) as _davit_same\n  from davit_judged r left join " +
+        "select r.*, s._davit_stored, s._davit_hash is not null as _davit_is_stored,\n    coalesce(s._davit_hash = r._davit_hash, false) as _davit_same\n  from davit_judged r left join " +
             storedKeys() +
             " s on " +
             each(

@@ -8,12 +8,13 @@ direct: target.empty && !history.dated
 #   next     a version that follows another
 #   amend    new values for the current version
 #   close    the end of a version, with none after it
+# Where the change filter has shown that a row is a next version (history.by_marks), it is applied from the flow.
 steps:
   # A load that is no earlier than the last one needs no look at the whole table.
   - name: Refuse a load dated before the stored history
     when: "!history.dated && (load.effective || !history.known || load.at < history.known)"
-    fail: this load is dated {}, before the stored history, which reaches {}; load the extracts in order, or date it with --at
-    sql: |
+    fail: &too_early this load is dated {}, before the stored history, which reaches {}; load the extracts in order, or date it with --at
+    sql: &reach |
       <% var reach = "max(greatest(t." + history.from + ", " + versionEnd("t") + "))"; %>
       select <%= history.load_date %>, <%= reach %> from <%= target %> t
       where <%= load.scope ? "(" + load.scope + "\n)" : "true" %>
@@ -22,13 +23,20 @@ steps:
       <% } %>
       having <%= reach %> > <%= history.load_date %>
 
+  - name: Refuse a load dated before what others have written
+    when: history.by_marks && history.known && load.at >= history.known
+    if_any: stale caches
+    fail: *too_early
+    sql: *reach
+
   - name: Find keys that return
     sql: |
       <%= workQuery(work("past")) %>
       select <%= names(columns.key, "h") %>, max(h.<%= history.to %>) as _davit_ended
         <%= latest && latest.stored ? ", max(h." + latest + ") as " + latest : "" %>
       from <%= flow %> f join <%= target %> h on <%= sameKey("h", "f") %>
-      where not exists (select 1 from <%= target %> t where <%= sameKey("t", "f") %> and <%= isCurrent("t") %>)
+      where <%= mayBeNew("f") %> and not (<%= isCurrent("h") %>)
+        and not exists (select 1 from <%= target %> t where <%= sameKey("t", "f") %> and <%= isCurrent("t") %>)
       group by <%= names(columns.key, "h") %>;
       <%= dialect.analyze(work("past"), columns.key) %>
 
@@ -72,6 +80,9 @@ steps:
         from <%= flow %> f
         left join <%= target %> t on <%= sameKey("t", "f") %> and <%= isCurrent("t") %>
         left join <%= work("past") %> p on <%= sameKey("p", "f") %>
+        <% if (history.by_marks) { %>
+        where <%= mayBeNew("f") %>
+        <% } %>
       ) c where _davit_kind is not null;
       <%= dialect.analyze(work("changes"), columns.key.concat({ sql: "_davit_kind" })) %>
 
@@ -86,7 +97,7 @@ steps:
     when: "!history.dated"
     counter: unchanged
     sql: |
-      select (select count(*) from <%= flow %><% if (load.delete_when) { %> where not _davit_delete<% } %>)
+      select (select count(*) from <%= flow %> f<% if (load.delete_when) { %> where not _davit_delete<% } else if (history.by_marks) { %> where <%= mayBeNew("f") %><% } %>)
         - (select count(*) from <%= work("changes") %> where _davit_kind <> 'close')
 
   # Each row is compared with the one before it; before a key's first row stands its current version.
@@ -188,6 +199,14 @@ steps:
       from <%= work("changes") %> c
       where <%= sameKey("t", "c") %> and <%= isCurrent("t") %> and c._davit_kind in ('next', 'close') and c._davit_follows_stored
 
+  - name: Close versions that are known to have changed
+    when: history.by_marks
+    sql: |
+      update <%= target %> t
+      set <%= history.to %> = <%= history.load_date %>, <%= history.current %> = <%= history.no %>
+      from <%= flow %> f
+      where <%= sameKey("t", "f") %> and <%= isCurrent("t") %> and f._davit_is_stored
+
   - name: Close missing keys
     when: load.delete_missing
     counter: deleted
@@ -205,11 +224,18 @@ steps:
     counter: updated
     sql: <%= insertVersions("next") %>
 
-  - name: Overwrite values in every version
+  - name: Insert the versions that follow those
+    when: history.by_marks
+    counter: updated
+    sql: |
+      <%= insertRows("f", { more: [[history.from, history.load_date], [history.to, history.open_end], [history.current, history.yes]] }) %>
+      from <%= flow %> f where f._davit_is_stored
+
+  - name: Overwrite values in the closed versions
     when: columns.overwritten.length
     sql: |
       update <%= target %> t
       set <%= assign(columns.overwritten, "c") %>
       from <%= work("changes") %> c
-      where <%= sameKey("t", "c") %> and c._davit_last and c._davit_kind <> 'close'
+      where <%= sameKey("t", "c") %> and not (<%= isCurrent("t") %>) and c._davit_last and c._davit_kind <> 'close'
         and <%= differ(columns.overwritten, "t", "c") %>

@@ -46,7 +46,7 @@ fragments:
   unique(list): create unique index on <%= target %> (<%= names(list) %>)
   history_indexes(): |
     create unique index on <%= target %> (<%= names(columns.key) %>) where <%= history.current %>;
-    create index on <%= target %> (<%= names(columns.key) %>)
+    create index on <%= target %> (<%= names(columns.key) %>) where not <%= history.current %>
   # A function that gives the server's reason for refusing a text as a value of a type, or NULL.
   refusal_function(): |
     create or replace function pg_temp.davit_refusal(value text, type text) returns text language plpgsql strict as $$

@@ -80,7 +80,7 @@ steps:
     action: narrow
     into: item.key
     sql: |
-      select <%= quoteText("(" + names(matchedColumns(item)) + ") in (values ") %> || string_agg(key, ', ') || ')'
+      select <%= quoteText("(" + names(matchedColumns(item)) + ") in (values ") %> || string_agg(key, ', ') || ')' || versions
       from (
         select (row_number() over () - 1) // 10000 as batch, '(' || <%= each(matchedColumns(item), function (c) {
           return "'cast(''' || replace(" + canonical(c.sql, c.type) + ", '''', '''''') || " +
@@ -88,7 +88,9 @@ steps:
         }, " || ', ' || ") %> || ')' as key
         from (<%= lookupKeys(item) %>)
         where <%= each(matchedColumns(item), function (c) { return c.type.is_text ? "not davit_has_nul(" + c + ")" : "true"; }, " and ") %>)
-      group by batch
+      <% /* Current and closed versions have an index each. */ %>
+      cross join unnest([<%= each(item.as_of ? [" and " + item.current, " and not (" + item.current + ")"] : [""], quoteText) %>]) v(versions)
+      group by batch, versions
 
   - name: Check that the change filter's cache is of this very table
     when: path.compares && !target.embedded

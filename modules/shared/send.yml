@@ -52,7 +52,8 @@ steps:
 
   - name: Analyze the flow
     when: "!direct && (columns.key.length || path.refuses)"
-    sql: <%= dialect.analyze(flow, columns.key) %>
+    sql: |
+      <%= dialect.analyze(flow, columns.key.concat(path.marks_stored ? { sql: "_davit_is_stored" } : [])) %>
 
   - name: Make a work table for the load's dates
     when: load.effective && !direct

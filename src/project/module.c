@@ -57,6 +57,7 @@ static const DvKey common_step_keys[] = {
     {"after", DV_KEY_TEXT, offsetof(StepDraft, after)},
     {"replaces", DV_KEY_TEXT, offsetof(StepDraft, replaces)},
     {"when", DV_KEY_SCRIPT, offsetof(StepDraft, step.when)},
+    {"if_any", DV_KEY_TEXT, offsetof(StepDraft, step.if_any)},
     {"for_each", DV_KEY_SCRIPT, offsetof(StepDraft, step.for_each)},
     {"counter", DV_KEY_NODE, offsetof(StepDraft, counter)},
     {"fail", DV_KEY_TEMPLATE, offsetof(StepDraft, step.fail)},
@@ -81,7 +82,6 @@ static const DvKey built_in_step_keys[] = {
     {"on", DV_KEY_TEXT, offsetof(StepDraft, step.on)},
     {"into", DV_KEY_TEXT, offsetof(StepDraft, step.into)},
     {"action", DV_KEY_TEXT, offsetof(StepDraft, step.action)},
-    {"if_any", DV_KEY_TEXT, offsetof(StepDraft, step.if_any)},
     {0},
 };
 

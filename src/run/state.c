@@ -95,6 +95,9 @@ make_tables_alone(DvState *self, const char *schema, GError **error)
 {
     DvSession *session = self->session;
     const char *lock = "davit state tables";
+    /* The loads of one run take turns here, so that they do not report waiting for each other. */
+    static GMutex turn;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&turn);
 
     if (!session->driver->lock(session, lock, error))
         return FALSE;
