@@ -3,8 +3,7 @@ holds: {} # The kind of column that a new table gets, for each kind that the dat
 types: {} # Spellings by kind. "kind(p)" is for a precision other than the usual one. Default: the engine's.
 compared_as_text: [json, interval, native, engine]
 holds_nul: true
-history_index: |-
-  false # It can enforce one current row a key.
+history_index: false # It can enforce one current row a key.
 fragments:
   work_name(name): <%= name %>
   kept_table(table, definitions): |
