@@ -1,0 +1,3 @@
+sql: select * from warehouse.monthly_sales order by month, category
+to: outbox/monthly_sales.csv
+load: replace

@@ -1,0 +1,10 @@
+path: inbox/sales_*.csv
+archive: archive
+quarantine: quarantine
+columns:
+  receipt: int
+  sold_at: timestamp
+  customer_id: int
+  sku: text
+  quantity: int
+  amount: decimal(12,2)
