@@ -54,12 +54,28 @@ create_whole(const Attachment *self, GError **error)
     return ok;
 }
 
+/* DuckDB cannot always replay a killed process's log in a file that is open for reading only. */
+static gboolean
+recover(const Attachment *self, GError **error)
+{
+    g_autofree char *log = g_strconcat(self->path, ".wal", NULL);
+
+    if (access(log, W_OK) != 0 || access(self->path, W_OK) != 0)
+        return TRUE;
+
+    g_autofree char *detach = g_strconcat("DETACH ", self->session->catalog, NULL);
+    self->session->read_only = FALSE;
+    return attach_as(self, self->path, detach, error);
+}
+
 static gboolean
 attach_anew(const Attachment *self, GError **error)
 {
     gboolean exists = g_file_test(self->path, G_FILE_TEST_EXISTS);
 
     dv_duckdb_forget_catalog(self->name);
+    if (self->access == DV_ACCESS_PLAN && !recover(self, error))
+        return FALSE;
     /* A source is attached for writing where it can be, since a later load of this process may have it as its target.
      */
     self->session->read_only =
