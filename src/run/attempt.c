@@ -7,6 +7,7 @@ dv_attempt_new(DvLoad *load)
     DvAttempt *self = g_new0(DvAttempt, 1);
 
     self->load = load;
+    self->load_id = g_uuid_string_random();
     self->readings = g_ptr_array_new_with_free_func((GDestroyNotify)dv_reading_free);
     self->relations = g_ptr_array_new();
     self->file_names = g_ptr_array_new_with_free_func(g_free);
@@ -49,6 +50,7 @@ dv_attempt_free(DvAttempt *self)
     g_hash_table_unref(self->counters);
     g_hash_table_unref(self->facts.lacking_types);
     dv_table_free(self->target);
+    g_free(self->load_id);
     g_free(self->history_date);
     g_free(self->watermark);
     g_free(self->input_condition);

@@ -1,6 +1,8 @@
 /* A load's sessions, and its dealings with files. protocol.c has the order in which it goes. */
 #include "run/private.h"
 
+#include <glib/gstdio.h>
+
 static void
 count_rows(gpointer data, const char *name, gint64 rows)
 {
@@ -20,6 +22,7 @@ dv_load_new(DvRun *run, DvReport *report, DvPurpose purpose, GError **error)
     g_autoptr(DvLoad) self = g_new0(DvLoad, 1);
 
     self->run = run;
+    self->file_lock = -1;
     self->report = report;
     self->task = report->task;
     self->purpose = purpose;
@@ -36,6 +39,8 @@ dv_load_free(DvLoad *self)
 {
     if (!self)
         return;
+    if (self->file_lock >= 0)
+        g_close(self->file_lock, NULL);
     dv_ledger_free(self->ledger);
     dv_state_free(self->state);
     if (!self->only_plans)

@@ -78,6 +78,7 @@ typedef struct {
     GHashTable *sessions; /* By connection: those that read. */
     DvSession *target;    /* (nullable) */
     DvState *state;       /* (nullable) */
+    int file_lock;        /* Held for a target that is a file, or -1. */
     DvLedger *ledger;     /* (nullable) */
     GHashTable *imagined; /* (nullable): for plans, the columns of tables that earlier mappings would make. */
     GPtrArray *batch;     /* (nullable) DvFile: the main source's files for this transaction. */
@@ -85,6 +86,7 @@ typedef struct {
     GHashTable *set_aside; /* DvFile: those of the main source that this load leaves out. */
     DvCaution caution;
     DvAttempt *attempt;
+    gboolean in_doubt; /* Nobody can tell whether its last commit took place. */
 } DvLoad;
 
 DvLoad *dv_load_new(DvRun *run, DvReport *report, DvPurpose purpose, GError **error);
@@ -105,6 +107,9 @@ DvSession *dv_load_session(DvLoad *self, const DvConnection *connection, GError 
 /* Opens the target's session and finds its state. @table: (transfer full): the target as it is now. */
 gboolean dv_load_open_target(DvLoad *self, gboolean writes, DvTable **table, GError **error);
 
+/* Waits until no other run in the project's folder writes the target's file. */
+gboolean dv_load_lock_file(DvLoad *self, GError **error);
+
 /* Returns: (transfer full): the name of a table's lock. */
 char *dv_table_lock_name(const DvTable *table);
 
@@ -121,6 +126,7 @@ typedef struct DvCache DvCache;
 
 struct DvAttempt {
     DvLoad *load;
+    char *load_id; /* In davit_loads, once it has committed. */
     DvFacts facts;
     DvTable *target;
     GPtrArray *readings; /* What is kept for each relation. */
@@ -186,6 +192,9 @@ gboolean dv_attempt_export(DvAttempt *self, const DvStep *step, gint64 *rows, GE
 /* Reads the rejects that wait to be tried again; and writes the load's ledger entries, rejects and marks. */
 gboolean dv_attempt_read_pending(DvAttempt *self, GError **error);
 gboolean dv_attempt_record(DvAttempt *self, const DvCounts *counts, GError **error);
+
+/* Commits the target's transaction. If the answer is lost, it asks the target what became of it. */
+gboolean dv_attempt_commit(DvAttempt *self, GError **error);
 
 /* ---- Inputs ---- */
 
@@ -276,6 +285,8 @@ void dv_ledger_committed(DvAttempt *attempt);
 void dv_run_move_files(DvRun *self, const GPtrArray *reports);
 
 /* ---- Small things ---- */
+
+gboolean dv_pause_unless_cancelled(GCancellable *cancellable, gint64 microseconds, GError **error);
 
 /* A DvRowFunc that copies the first row into @data, an empty GPtrArray that owns its nullable texts. */
 gboolean dv_keep_first_row(gpointer data, guint count, const char *const *names, const char *const *values,

@@ -74,12 +74,12 @@ open_target(DvLoad *self, GError **error)
     g_autoptr(DvTable) table = NULL;
 
     if (self->task->mapping->to_file)
-        return TRUE;
+        return dv_load_lock_file(self, error);
     return dv_load_open_target(self, TRUE, &table, error) && take_locks(self, table, error) && read_ledger(self, error);
 }
 
-static gboolean
-pause_unless_cancelled(GCancellable *cancellable, gint64 microseconds, GError **error)
+gboolean
+dv_pause_unless_cancelled(GCancellable *cancellable, gint64 microseconds, GError **error)
 {
     GPollFD wake = {.fd = -1};
     gboolean wakes = g_cancellable_make_pollfd(cancellable, &wake);
@@ -119,7 +119,7 @@ choose_files(DvLoad *self, GPtrArray **found, GPtrArray **chosen, GError **error
         if (!told)
             dv_load_warn(self, "waiting for the files of \"%s\": %u of %u have come", source->name, arrived,
                          source->expect_files);
-        if (!pause_unless_cancelled(self->run->options.cancellable, MIN(left, FILE_POLL_INTERVAL), error))
+        if (!dv_pause_unless_cancelled(self->run->options.cancellable, MIN(left, FILE_POLL_INTERVAL), error))
             return FALSE;
     }
 }
@@ -131,8 +131,7 @@ commit(DvLoad *self, GError **error)
 
     dv_run_reach("before commit");
     if (!dv_keep_going(self->run->options.cancellable, error) ||
-        !(file ? dv_draft_publish(self->attempt->draft, file->ready, error)
-               : self->target->driver->commit(self->target, error)))
+        !(file ? dv_draft_publish(self->attempt->draft, file->ready, error) : dv_attempt_commit(self->attempt, error)))
         return FALSE;
     dv_run_reach("committed");
     dv_cache_publish(self->attempt);
@@ -278,11 +277,11 @@ dv_load_run(DvRun *run, DvReport *report)
     __atomic_store_n(&report->progress.began, began, __ATOMIC_RELAXED);
     DvLoad *self = dv_load_new(run, report, DV_PURPOSE_LOAD, &error);
     report->status = self && load_all(self, &error) ? DV_STATUS_OK : DV_STATUS_FAILED;
+    gboolean stopped = g_cancellable_is_cancelled(run->options.cancellable) && !(self && self->in_doubt);
     dv_load_free(self);
     __atomic_store_n(&report->progress.began, 0, __ATOMIC_RELAXED);
 
     report->seconds = (double)(g_get_monotonic_time() - began) / G_USEC_PER_SEC;
     if (error)
-        report->error =
-            dv_redact(g_cancellable_is_cancelled(run->options.cancellable) ? "stopped on request" : error->message);
+        report->error = dv_redact(stopped ? "stopped on request" : error->message);
 }

@@ -118,6 +118,9 @@ commit(DvSession *session, GError **error)
 
     /* The server takes COMMIT in an aborted transaction for ROLLBACK, and reports success. */
     g_autoptr(PGresult) result = dv_pg_query(connection, "COMMIT", error);
+    /* Without an answer the outcome is open, even if it was a cancellation that ended the wait. */
+    if (!result && error && PQstatus(connection->pq) == CONNECTION_BAD)
+        (*error)->code = DV_ERROR_CONNECTION;
     return result && (g_str_equal(PQcmdStatus(result), "COMMIT") ||
                       dv_fail(error, DV_ERROR_DATABASE, "nothing was committed, since an earlier statement failed"));
 }
