@@ -68,8 +68,14 @@ function constraintsToCheck(all) {
         });
 }
 
+/* The database would round or cut such a value unasked, so its silence is no check. */
+function mayBeRounded(c) {
+    return Boolean(c.from_other_type && c.rounds_input);
+}
+
 function mayGoDirect() {
     return (
+        !columns.all.some(mayBeRounded) &&
         Boolean(load.module.direct && evaluate(load.module.direct)) &&
         !load.careful &&
         !load.scope &&
@@ -176,11 +182,9 @@ function choosePath() {
     /* Where no row may be rejected, the target's own refusal is check enough until there is one to explain. */
     var checksAll = !chosen.direct && (load.careful || load.tolerant);
     chosen.constraints = chosen.direct ? [] : constraintsToCheck(checksAll);
-    chosen.texts = !checksAll
-        ? []
-        : columns.all.filter(function (c) {
-              return c.from_other_type && c.type.native && c.type.kind !== "engine";
-          });
+    chosen.texts = columns.all.filter(function (c) {
+        return mayBeRounded(c) || (checksAll && c.from_other_type && c.type.native && c.type.kind !== "engine");
+    });
     chosen.loose_key = !chosen.direct && load.loose_key && !(history && history.dated);
     chosen.refuses =
         !chosen.direct &&

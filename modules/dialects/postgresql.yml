@@ -47,13 +47,62 @@ fragments:
   history_indexes(): |
     create unique index on <%= target %> (<%= names(columns.key) %>) where <%= history.current %>;
     create index on <%= target %> (<%= names(columns.key) %>) where not <%= history.current %>
-  # A function that gives the server's reason for refusing a text as a value of a type, or NULL.
+  # davit_refusal gives the reason for refusing a text as a value of a type, or NULL. The server rounds and cuts some
+  # texts unasked, so davit_rounds takes a valid one apart, and reads each part as a wider type too.
   refusal_function(): |
-    create or replace function pg_temp.davit_refusal(value text, type text) returns text language plpgsql strict as $$
+    create or replace function pg_temp.davit_rounds(value text, id oid, modifier int) returns boolean language plpgsql strict as $$
+    declare
+      t pg_type := (select p from pg_type p where p.oid = id);
+      differs boolean;
     begin
-      execute format('select cast(%L as %s)', value, type);
-      return null;
+      if t.typtype = 'd' then
+        return pg_temp.davit_rounds(value, t.typbasetype, t.typtypmod);
+      elsif t.typcategory = 'A' and t.typdelim = ',' and t.typinput = 'array_in'::regproc then
+        return exists (select from unnest(value::text[]) item where pg_temp.davit_rounds(item, t.typelem, modifier));
+      elsif t.typtype = 'c' then
+        return exists (
+          select from regexp_matches(substr(ltrim(value), 2), '((?:"(?:[^"\\]|\\.)*"|\\.|[^,)"\\])*)[,)]', 'g') with ordinality f(field, n)
+          join (select atttypid, atttypmod, row_number() over (order by attnum) as n from pg_attribute
+                where attrelid = t.typrelid and attnum > 0 and not attisdropped) a using (n)
+          where pg_temp.davit_rounds(regexp_replace(nullif(field[1], ''), '\\(.)|(?!^)"(")|"', '\1\2', 'g'), atttypid, atttypmod));
+      elsif t.typtype in ('r', 'm') then
+        return exists (
+          select from pg_range r, regexp_matches(value, '[^][(){},"]*[0-9][^][(){},"]*', 'g') bound
+          where id in (r.rngtypid, (to_jsonb(r) ->> 'rngmultitypid')::oid) and pg_temp.davit_rounds(bound[1], r.rngsubtype, -1));
+      elsif id = 'money'::regtype then
+        return abs(value::money::numeric) <> ('0' || regexp_replace(value, '[^0-9.]', '', 'g'))::numeric;
+      elsif id = 'real'::regtype then
+        return value::real::text::float8 <> value::float8 and value::real::float8 <> value::float8;
+      elsif id = 'date'::regtype then
+        return case when value like '%:%' then value::date <> value::timestamp else false end;
+      elsif id in ('name'::regtype, '"char"'::regtype) then
+        execute format('select cast(%1$L as %2$s)::text <> %1$L', value, id::regtype) into differs;
+      elsif modifier >= 0 then
+        execute format('select cast(%1$L as %2$s)::%3$s::text <> cast(%1$L as %3$s)::text and cast(%1$L as %2$s) <> cast(%1$L as %3$s)',
+          value, format_type(id, modifier), format_type(id, -1)) into differs;
+      end if;
+      return coalesce(differs, false);
+    end $$;
+    create or replace function pg_temp.davit_array(list json) returns text language plpgsql strict as $$
+    begin
+      return '{' || coalesce((
+        select string_agg(case json_typeof(item) when 'array' then pg_temp.davit_array(item) when 'null' then 'NULL'
+          else '"' || regexp_replace(item #>> '{}', '["\\]', '\\\&', 'g') || '"' end, ',' order by n)
+        from json_array_elements(list) with ordinality e(item, n)), '') || '}';
+    end $$;
+    create or replace function pg_temp.davit_refusal(value text, type text, id oid, modifier int) returns text language plpgsql strict as $$
+    declare
+      literal text := value;
+    begin
+      if type like '%[]' and value ~ '^\s*\[.*\]\s*$' then
+        literal := pg_temp.davit_array(value::json);
+      end if;
+      execute format('select cast(%L as %s)', literal, type);
+      return case when pg_temp.davit_rounds(literal, id, modifier) then
+        format('"%s" would be rounded or cut as %s; to do that, say so in SQL', left(value, 60), type) end;
     exception when data_exception or integrity_constraint_violation or syntax_error_or_access_rule_violation then
       return sqlerrm;
     end $$
-  refusal(value, type): pg_temp.davit_refusal(<%= value %>, <%= quoteText(typeSql(type)) %>)
+  refusal(value, column): |-
+    (select pg_temp.davit_refusal(<%= value %>, format_type(atttypid, atttypmod), atttypid, atttypmod) from pg_attribute
+     where attrelid = cast(<%= quoteText(target.sql) %> as regclass) and attname = <%= quoteText(column.name) %>)

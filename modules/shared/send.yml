@@ -28,7 +28,7 @@ steps:
       insert into <%= work("refusals") %>
       select t._davit_row, 'conversion', <%= quoteText(item.name) %>, r.reason
       from <%= textsTable() %> t join (
-        select value, <%= dialect.refusal("value", item.type) %> as reason
+        select value, <%= dialect.refusal("value", item) %> as reason
         from (select distinct <%= item %> as value from <%= textsTable() %>) v offset 0
       ) r on r.value = t.<%= item %> and r.reason is not null
 

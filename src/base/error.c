@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#define SHORT_SECRET 8
 #define MASK "***"
 
 G_DEFINE_QUARK(davit_error, dv_error)
@@ -37,6 +38,30 @@ dv_secret_add(const char *secret)
         g_ptr_array_add(secrets, g_strdup(secret));
 }
 
+static gboolean
+is_word_part(char letter)
+{
+    return g_ascii_isalnum(letter) || letter == '_';
+}
+
+/* A short secret inside a longer word is chance, and to mask it there would garble the word and give the secret away. */
+static void
+mask_secret(GString *text, const char *secret)
+{
+    gsize length = strlen(secret);
+
+    for (const char *at = strstr(text->str, secret); at; at = strstr(at, secret)) {
+        gssize start = at - text->str;
+        if (length <= SHORT_SECRET && ((start > 0 && is_word_part(at[-1]) && is_word_part(*at)) ||
+                                       (is_word_part(at[length - 1]) && is_word_part(at[length])))) {
+            at++;
+            continue;
+        }
+        g_string_insert(g_string_erase(text, start, (gssize)length), start, MASK);
+        at = text->str + start + strlen(MASK);
+    }
+}
+
 char *
 dv_redact(const char *text)
 {
@@ -46,7 +71,7 @@ dv_redact(const char *text)
     GString *masked = g_string_new(valid);
 
     for (guint i = 0; secrets && i < secrets->len; i++)
-        g_string_replace(masked, secrets->pdata[i], MASK, 0);
+        mask_secret(masked, secrets->pdata[i]);
     if (!strstr(masked->str, "://"))
         return g_string_free(masked, FALSE);
 

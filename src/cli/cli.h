@@ -67,7 +67,7 @@ void dv_call_clear(DvCall *self);
  */
 void dv_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* Prints a line of results to standard output, likewise. */
+/* Prints a line of results to standard output. It masks nothing. */
 void dv_print(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void dv_print_json_take(json_t *json);
 

@@ -14,8 +14,10 @@ heading(const DvStep *step)
     GString *text = g_string_new(step->name);
 
     g_string_append(text, step->in_engine || !step->sql ? " [engine" : " [target");
-    if (step->action == DV_ACTION_WRITE || step->action == DV_ACTION_HAND_OVER)
-        g_string_append_printf(text, ", into %s", step->into);
+    if (step->action == DV_ACTION_WRITE || step->action == DV_ACTION_HAND_OVER) {
+        g_autofree char *into = dv_redact(step->into);
+        g_string_append_printf(text, ", into %s", into);
+    }
     if (step->if_any)
         g_string_append_printf(text, ", if there are %s",
                                g_str_equal(step->if_any, "rejected") ? "rejects" : step->if_any);
@@ -59,7 +61,8 @@ on_plan(gpointer data, const DvTask *task, const DvPlan *plan, const GError *pro
     for (guint i = 0; i < plan->steps->len; i++) {
         const DvStep *step = &g_array_index(plan->steps, DvStep, i);
         g_autofree char *title = heading(step);
-        g_string_append_printf(text, "\n-- %s\n%s%s", title, step->sql ? step->sql : "", step->sql ? ";\n" : "");
+        g_autofree char *sql = dv_redact(step->sql ? step->sql : "");
+        g_string_append_printf(text, "\n-- %s\n%s%s", title, sql, step->sql ? ";\n" : "");
     }
     dv_print("%s", text->str);
 }

@@ -24,18 +24,19 @@ erase_progress(void)
     progress.shown = FALSE;
 }
 
-/* A message may quote a value from a file, which must not steer the terminal. */
+/* A message may quote a value from a file, which must not steer the terminal. Results are not masked: a password
+ * that is a common word would garble them, and so give itself away. */
 static void
 print_line(FILE *stream, const char *format, va_list arguments)
 {
     g_autofree char *text = g_strdup_vprintf(format, arguments);
-    g_autofree char *redacted = dv_redact(text);
+    g_autofree char *shown = stream == stderr ? dv_redact(text) : g_utf8_make_valid(text, -1);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress.lock);
 
     if (isatty(fileno(stream)))
-        g_strdelimit(redacted, "\033\r\a\b", '?');
+        g_strdelimit(shown, "\033\r\a\b", '?');
     erase_progress();
-    (void)fprintf(stream, "%s\n", redacted);
+    (void)fprintf(stream, "%s\n", shown);
     (void)fflush(stream);
 }
 

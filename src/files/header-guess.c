@@ -178,6 +178,10 @@ has_titles(const DvSample *self, const DvRecord *header, guint columns)
     }
     if (most_filled == 1 && gap)
         return !has_figure(self, header);
+    /* A header whose last name is empty looks just like a padded title. */
+    if (self->block->records->cell_count == header->cell_count &&
+        dv_sample_count_filled(self, self->block->records) == columns - 1)
+        return FALSE;
     return most_filled < columns && (gap || 2 * most_filled <= columns) && heads_figures(self, header);
 }
 

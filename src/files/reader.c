@@ -266,8 +266,8 @@ explain_cell(const Worker *self, const Output *output, DvCell cell)
     gsize length = dv_cell_length(cell);
 
     if (is_doubted(parser, text, length))
-        return g_strdup_printf("the point in \"%.*s\" could be a decimal point or group thousands, since other numbers "
-                               "have a comma; set `decimal`",
+        return g_strdup_printf("the point in \"%.*s\" could be a decimal point or group thousands; "
+                               "set `decimal` or `thousands`",
                                (int)MIN(length, 40), text);
     return dv_parse_explain(output->type, &parser->spelling, text, length);
 }

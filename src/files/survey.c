@@ -254,12 +254,23 @@ rows_show_point(const DvSought *sought, const DvRows *rows, guint column)
 }
 
 static gboolean
-any_has_decimal_comma(const DvSought *sought, const Evidence *columns)
+any_has_mark(const DvSought *sought, const Evidence *columns, char mark)
 {
     for (guint i = 0; i < sought->columns->len; i++)
-        if (columns[i].decimal == ',')
+        if (columns[i].decimal == mark)
             return TRUE;
     return FALSE;
+}
+
+/* Nobody writes 1 as 1.000 in such a column without a reason. */
+static gboolean
+lacks_three_places(const DvSought *sought, guint column)
+{
+    const DvType *type = dv_sought_type(sought, column);
+
+    if (type->kind == DV_TYPE_REAL || type->kind == DV_TYPE_DOUBLE)
+        return FALSE;
+    return type->scale < 3 && (type->kind != DV_TYPE_LONG_DECIMAL || type->precision);
 }
 
 gboolean
@@ -273,7 +284,7 @@ dv_surveys_decide_point(DvSurveys *self, const DvRows *rows, guint column, DvSpe
     const Evidence *own = survey_files(self, rows->file_index, NUMBERS, error);
     if (!own)
         return FALSE;
-    gboolean beside_commas = any_has_decimal_comma(self->sought, own);
+    gboolean beside_commas = any_has_mark(self->sought, own, ',');
     gboolean is_plain = !rows->header || g_str_equal(rows->header->punctuation.delimiter, ",");
     spelling->decimal = own[column].decimal;
     if (spelling->decimal || (is_plain && !own[column].has_marks && !beside_commas))
@@ -283,6 +294,8 @@ dv_surveys_decide_point(DvSurveys *self, const DvRows *rows, guint column, DvSpe
     if (!all)
         return FALSE;
     spelling->decimal = all[column].decimal;
-    *settled = spelling->decimal == ',' || (!beside_commas && (spelling->decimal || !all[column].has_marks));
+    gboolean is_suspect = all[column].has_marks || (!is_plain && lacks_three_places(self->sought, column) &&
+                                                    !any_has_mark(self->sought, own, '.'));
+    *settled = spelling->decimal == ',' || (!beside_commas && (spelling->decimal || !is_suspect));
     return TRUE;
 }

@@ -266,6 +266,15 @@ patch_select(Patcher *self, const DvSelect *select, const char *const *carried)
     }
 }
 
+static void
+add_schema(Patcher *self, const DvTableUse *use)
+{
+    g_autofree char *schema = use->table->schema ? dv_quote_name(use->table->schema) : NULL;
+
+    if (schema)
+        insert_before_take(self, use->token + 2, g_strconcat(schema, ".", NULL));
+}
+
 static int
 compare_patches(gconstpointer one, gconstpointer other)
 {
@@ -300,8 +309,10 @@ dv_query_text(const DvQuery *self, const GPtrArray *file_sources, const char *co
     g_autoptr(GArray) patches = g_array_new(FALSE, FALSE, sizeof(Patch));
     Patcher patcher = {self, file_sources, hidden, traced ? dv_query_only_use(self, traced) : NULL, patches};
 
+    for (guint i = 0; i < self->uses->len; i++)
+        add_schema(&patcher, self->uses->pdata[i]);
     if (!file_sources || !hidden || !*hidden)
-        return g_strdup(self->sql);
+        return apply_patches(self->sql, patches);
 
     for (guint i = 0; i < self->uses->len; i++) {
         const DvTableUse *use = self->uses->pdata[i];

@@ -11,6 +11,7 @@ typedef struct {
     GStrv parts;   /* One to three, as written but unquoted. */
     DvPlace place; /* Of its first mention. */
     guint uses;
+    const char *schema; /* (nullable): set by the caller, for dv_query_text() to put before the table's own name. */
 } DvQueryTable;
 
 /* @place is where the text starts. Returns: NULL with a located DV_ERROR_USAGE unless @sql is one SELECT; also if it

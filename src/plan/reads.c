@@ -99,6 +99,16 @@ add_mentioned(const Finder *finder, const DvQueryTable *mention, GError **error)
     return add_origin(finder->reads, source, &table, NULL);
 }
 
+/* The engine sees an embedded database whole, and would look for connection.table in the schema main.
+ * Returns: (nullable): the schema that is meant instead. */
+static const char *
+implied_schema(const DvOrigin *origin)
+{
+    const DvEndpoint *endpoint = origin->connection && !origin->schema ? &origin->connection->endpoint : NULL;
+
+    return endpoint && endpoint->url && g_str_has_prefix(endpoint->url, "duckdb:") ? endpoint->schema : NULL;
+}
+
 static gboolean
 read_sql(const Finder *finder, GError **error)
 {
@@ -113,6 +123,7 @@ read_sql(const Finder *finder, GError **error)
         DvOrigin *origin = add_mentioned(finder, tables->pdata[i], error);
         if (!origin)
             return FALSE;
+        ((DvQueryTable *)tables->pdata[i])->schema = implied_schema(origin);
         origin->mention = tables->pdata[i];
     }
     return TRUE;
@@ -174,6 +185,9 @@ read_expression(const Finder *finder, const char *expression, DvPlace place, GEr
         DvOrigin *origin = add_mentioned(finder, tables->pdata[i], error);
         if (!origin)
             return FALSE;
+        if (implied_schema(origin))
+            return dv_fail_at(error, place, "in an expression, name the schema too: %s.%s.%s",
+                              origin->connection->endpoint.name, implied_schema(origin), origin->table);
         origin->in_expression = TRUE;
     }
     return query != NULL;
