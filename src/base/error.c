@@ -44,7 +44,8 @@ is_word_part(char letter)
     return g_ascii_isalnum(letter) || letter == '_';
 }
 
-/* A short secret inside a longer word is chance, and to mask it there would garble the word and give the secret away. */
+/* A short secret inside a longer word is chance, and to mask it there would garble the word and give the secret away.
+ */
 static void
 mask_secret(GString *text, const char *secret)
 {

@@ -404,11 +404,21 @@ module_json(const DvModule *module)
                      module->direct, "rejects", rejects, "own", !module->built_in);
 }
 
+/* An embedded target is read in the load's own transaction, where a step may already have emptied it. */
+static gboolean
+may_show_target(const DvFacts *facts, const DvRelation *relation)
+{
+    return facts->driver && facts->driver->embedded && facts->target && facts->target->exists && relation->table &&
+           relation->origin->connection == facts->task->mapping->to_table.connection &&
+           (!relation->table->plain || g_str_equal(relation->table->sql_name, facts->target->sql_name));
+}
+
 static gboolean
 reads_in_transaction(const DvFacts *facts)
 {
     for (guint i = 0; i < facts->relations->len; i++) {
-        if (((const DvRelation *)facts->relations->pdata[i])->in_transaction)
+        const DvRelation *relation = facts->relations->pdata[i];
+        if (relation->in_transaction || may_show_target(facts, relation))
             return TRUE;
     }
     return FALSE;

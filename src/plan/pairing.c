@@ -121,10 +121,30 @@ key_position(const DvMapping *mapping, const char *name)
     return 0;
 }
 
-static const DvType *
-widest_decimals(const DvType *type)
+static gboolean
+holds_interval(const DvType *type)
 {
-    return type->kind == DV_TYPE_LONG_DECIMAL ? dv_type_decimal(DV_MAX_DECIMAL_DIGITS, 0) : type;
+    for (guint i = 0; i < type->field_count; i++) {
+        if (holds_interval(type->field_types[i]))
+            return TRUE;
+    }
+    return type->kind == DV_TYPE_INTERVAL || (type->kind == DV_TYPE_LIST && holds_interval(type->element));
+}
+
+/* The engine writes a Parquet file itself. It would cut an interval to milliseconds, drop the offset of a time, and
+ * write its widest integers as doubles. */
+static const DvType *
+parquet_type(const DvType *type)
+{
+    if (type->kind == DV_TYPE_ENGINE && !g_regex_match_simple("HUGEINT|INTERVAL|TIME WITH|TIMETZ", type->native, 0, 0))
+        return type;
+
+    const DvType *portable = dv_convert_portable_type(type);
+    if (type->kind == DV_TYPE_ENGINE && portable->kind == DV_TYPE_LONG_DECIMAL)
+        return dv_type_decimal(DV_MAX_DECIMAL_DIGITS, 0);
+    if (holds_interval(portable))
+        return dv_type_of(dv_type_is_nested(portable) ? DV_TYPE_JSON : DV_TYPE_TEXT);
+    return portable;
 }
 
 static const DvType *
@@ -136,9 +156,8 @@ new_column_type(const Pairer *self, const DvType *type)
     if (facts->driver)
         return dv_dialect_column_type(facts->driver->dialect, type,
                                       !facts->lacking_types || !g_hash_table_contains(facts->lacking_types, type));
-    /* The engine writes a Parquet file itself, and would write its widest integers as doubles. */
-    if (file && dv_layout_format(&file->layout, file->path) == DV_FORMAT_PARQUET && type->kind == DV_TYPE_ENGINE)
-        return strstr(type->native, "HUGEINT") ? widest_decimals(type->element) : type;
+    if (file && dv_layout_format(&file->layout, file->path) == DV_FORMAT_PARQUET)
+        return parquet_type(type);
     return dv_convert_portable_type(type);
 }
 

@@ -1,0 +1,79 @@
+"""Mappings whose input is SQL."""
+
+import pytest
+
+from project import psql
+
+
+def test_sql_joins_files_and_both_databases(project):
+    project.configure(connections={"lake": "duckdb:lake.duckdb"})
+    psql(project.erp, 'create schema "Sales"; create table "Sales"."Order Line" as select 1 as "Id", 5 as "a""b"')
+    project.davit("sql", "lake", "create schema x; create table x.rate as select 1 as id, 3 as rate")
+    project.source()
+    project.mapping(
+        load="replace",
+        sql="""with lines as (select * from erp."Sales"."Order Line")
+            select s.name, s._line as line, sum(a."a""b" * b."a""b" * rate) as total
+            from src s join lines a on a.id = s.id join erp."Sales"."Order Line" b on b.id = a.id
+            join lake.x.rate r on r.id = s.id group by all""",
+    )
+    project.load("id,name\n2,Bo\n1,Ann\n")
+    assert project.rows("select * from t") == ["Ann|3|75"]
+
+
+@pytest.mark.parametrize("schema", ["mart", "dw"])
+def test_a_table_without_schema_is_in_that_of_its_connection(project, schema):
+    default = "public" if project.target == "postgresql" else "main"
+    project.execute(f"create schema {schema}; create table {default}.s as select 'wrong' as v")
+    project.configure(connections={"dw": {"url": project.dw, "schema": schema}})
+    project.mapping("s", sql="select 'right' as v", load="replace")
+    project.mapping(sql="select s.v, b.v as w from dw.s, dw . s b", load="replace")
+    project.davit("plan")
+    project.run()
+    assert project.davit("sql", "from dw.t").out == "v,w\nright,right\n"
+
+
+def test_only_needed_columns_and_rows_are_fetched(on_duckdb):
+    psql(
+        on_duckdb.erp,
+        """create table base as select generate_series(0, 3) as id;
+        create view s as select id, 6 / id as fails_on_zero, 1 / (id - id) as always_fails from base""",
+    )
+    on_duckdb.mapping(sql="select fails_on_zero from erp.s where id > 1", load="replace")
+    on_duckdb.run()
+    assert on_duckdb.rows("select * from t") == ["2", "3"]
+
+
+@pytest.mark.parametrize("engine", ["dw", "erp"])
+def test_engine_runs_sql_in_the_database_with_variables_as_values(project, engine):
+    psql(project.erp, "create table s as select 1 as id")
+    project.execute("create table s as select 1 as id")
+    project.configure(variables={"who": "x"})
+    project.mapping(sql="select id, ${who} as who from s;", engine=engine, load="replace")
+    project.run("--set", "who=o'; drop table s; --\\")
+    assert project.rows("select * from t") == ["1|o'; drop table s; --\\"]
+
+
+@pytest.mark.parametrize("engine", [{}, {"engine": "dw"}], ids=["engine", "database"])
+@pytest.mark.parametrize(
+    ("keys", "more", "expected"),
+    [
+        ({"load": "replace"}, "", ["2"]),
+        ({"load": "append"}, "", ["1", "2"]),
+        ({"load": "replace", "truncate": True}, "", ["2"]),
+        ({"load": "merge", "key": ["id"], "drift": "add"}, ", 'x' as more", ["1|~", "2|x"]),
+    ],
+    ids=["replace", "append", "truncate", "drift"],
+)
+def test_a_mapping_reads_its_own_target(project, engine, keys, more, expected):
+    project.execute("create table t (id int primary key); insert into t values (1)")
+    project.mapping(sql=f"select id + 1 as id{more} from {'t' if engine else 'dw.t'}", **keys, **engine)
+    project.run()
+    assert project.rows("select * from t") == expected
+
+
+def test_replace_reads_its_own_target_through_a_view(project):
+    project.execute("create table t as select 1 as id; create view v as select * from t")
+    project.mapping(sql="select id from dw.v union all select 2", load="replace")
+    project.run()
+    assert project.rows("select * from t") == ["1", "2"]
