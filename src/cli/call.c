@@ -68,6 +68,7 @@ dv_call_read_options(DvCall *self, GError **error)
         return dv_fail(error, DV_ERROR_USAGE, "--limit must not be negative");
     if (self->folder && chdir(self->folder) != 0)
         return dv_fail(error, DV_ERROR_USAGE, "cannot go to the folder %s: %s", self->folder, g_strerror(errno));
+    self->options.at_is_now = !self->at;
     self->options.at = self->at ? read_time(self->at, error) : g_date_time_new_now_utc();
     return self->options.at && read_memory(self->memory ? self->memory : "2GB", &self->options.memory, error);
 }

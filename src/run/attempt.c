@@ -51,6 +51,7 @@ dv_attempt_free(DvAttempt *self)
     g_hash_table_unref(self->facts.lacking_types);
     dv_table_free(self->target);
     g_free(self->load_id);
+    g_clear_pointer(&self->later_time, g_date_time_unref);
     g_free(self->history_date);
     g_free(self->watermark);
     g_free(self->input_condition);
@@ -86,6 +87,16 @@ describe_target(DvAttempt *self, GError **error)
     return self->target != NULL;
 }
 
+/* A run that began after this one may have got the lock first. This one then dates its changes as if it began now. */
+static void
+follow_later_run(DvAttempt *self)
+{
+    g_autofree char *at = dv_time_text(self->facts.at);
+
+    if (self->load->run->options.at_is_now && g_strcmp0(self->facts.history_date, at) > 0)
+        self->facts.at = self->later_time = g_date_time_new_now_utc();
+}
+
 static gboolean
 examine_target(DvAttempt *self, GError **error)
 {
@@ -105,6 +116,7 @@ examine_target(DvAttempt *self, GError **error)
     self->facts.target_empty = !any_row && !load->task->mapping->before;
     self->facts.work_schema = load->state ? load->state->schema : NULL;
     self->facts.history_date = load->state && any_row ? load->state->history_date : NULL;
+    follow_later_run(self);
     return dv_attempt_read_pending(self, error);
 }
 

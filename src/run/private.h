@@ -128,6 +128,7 @@ struct DvAttempt {
     DvLoad *load;
     char *load_id; /* In davit_loads, once it has committed. */
     DvFacts facts;
+    GDateTime *later_time; /* (nullable): the facts' time, where it is not the run's. */
     DvTable *target;
     GPtrArray *readings; /* What is kept for each relation. */
     GPtrArray *relations;

@@ -113,7 +113,7 @@ record_marks(const DvAttempt *self, const char *load_id, const DvCounts *counts,
 {
     const DvState *state = self->load->state;
     const DvRun *run = self->load->run;
-    g_autofree char *at = dv_time_text(run->options.at);
+    g_autofree char *at = dv_time_text(self->facts.at);
     g_autofree char *columns = source_columns(self);
     const char *known = self->facts.history_date;
     const char *dated = self->history_date ? self->history_date : at;

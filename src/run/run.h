@@ -9,7 +9,8 @@ typedef struct {
     guint jobs;
     gint64 memory; /* Bytes. */
     GDateTime *at;
-    gboolean full; /* Pass over watermarks. */
+    gboolean at_is_now; /* Nobody chose that time: it is when the run began. */
+    gboolean full;      /* Pass over watermarks. */
     /* Whether this is a project's own run, which keeps ledgers, rejects and caches. `copy` keeps none. */
     gboolean keeps_state;
     GCancellable *cancellable;

@@ -50,3 +50,25 @@ def test_an_export_reads_its_rows_only_once_another_run_has_written_the_file(on_
 
     assert "waiting for another run, which writes out.csv" in message
     assert (project.folder / "out.csv").read_text() == "n\n2\n"
+
+
+def test_a_run_that_a_later_one_has_overtaken_still_loads_its_history(on_postgres):
+    project = on_postgres
+    project.source()
+    project.source("late", path="late_*.csv", expect={"files": 1, "wait": "5m"})
+    project.mapping("first", from_="late", load="append")
+    project.mapping(load="scd2", key=["id"], surrogate="sk", depends_on=["first"])
+    project.load("id,name\n1,a\n", "t")
+
+    with project.start("run", text=True) as earlier:
+        try:
+            assert "waiting for the files" in earlier.stderr.readline()
+            project.load("id,name\n1,b\n", "t")
+            project.write("src.csv", "id,name\n1,c\n")
+        finally:
+            project.write("late.tmp", "n\n1\n").rename(project.folder / "late_1.csv")
+        messages = earlier.communicate()[1]
+
+    assert earlier.returncode == 0, messages
+    versions = "select name, rank() over (order by valid_from), valid_to > valid_from from t"
+    assert project.rows(versions) == ["a|1|true", "b|2|true", "c|3|~"]
