@@ -421,9 +421,8 @@ function refuseRows(sql) {
 
 /* In a module that counts nothing itself, the rows that go into the target are the inserted ones. */
 function impliedCounter(step, sql) {
-    var into = /^insert\b[^(]*?\binto\s+/i.exec(sql);
-    var inserts = into && sql.slice(into[0].length).indexOf(target.sql) === 0;
-    return step.of_module && !load.module.counts && inserts ? "inserted" : undefined;
+    var into = step.of_module && !load.module.counts && /^insert\b[^(]*?\binto\s+/i.exec(sql);
+    return into && sql.slice(into[0].length).indexOf(target.sql) === 0 ? "inserted" : undefined;
 }
 
 function renderStep(step, item) {

@@ -1,7 +1,8 @@
 /* Turns templates into functions, and lists of steps into statements. The program calls the functions whose names start
  * with "davit"; JSON goes in and out. */
 
-var compiled = {};
+var compiled = Object.create(null);
+var expressions = Object.create(null);
 
 function quoteName(name) {
     return '"' + name.split('"').join('""') + '"';
@@ -49,14 +50,14 @@ function translate(template) {
     return body + "$ += " + JSON.stringify(template.slice(at)) + "; return $;";
 }
 
-function compile(template, parameters) {
-    var key = "t" + parameters + ":" + template;
-    return compiled[key] || (compiled[key] = new Function(parameters, translate(template)));
+function compile(template) {
+    return compiled[template] || (compiled[template] = new Function("item", translate(template)));
 }
 
 function compileExpression(expression) {
-    var key = "e" + expression;
-    return compiled[key] || (compiled[key] = new Function("item", "return (" + expression + "\n);"));
+    return (
+        expressions[expression] || (expressions[expression] = new Function("item", "return (" + expression + "\n);"))
+    );
 }
 
 function evaluate(expression, item) {
@@ -65,7 +66,7 @@ function evaluate(expression, item) {
 
 function render(template, item) {
     if (!template || template.indexOf("<%") < 0) return template;
-    return compile(template, "item")(item);
+    return compile(template)(item);
 }
 
 function makeDialect(data) {
@@ -73,10 +74,11 @@ function makeDialect(data) {
 
     Object.keys(data.fragments).forEach(function (signature) {
         var open = signature.indexOf("(");
+        var fragment = null;
+
         dialect[signature.slice(0, open)] = function () {
-            return compile(data.fragments[signature], signature.slice(open + 1, -1))
-                .apply(null, arguments)
-                .trim();
+            fragment = fragment || new Function(signature.slice(open + 1, -1), translate(data.fragments[signature]));
+            return fragment.apply(null, arguments).trim();
         };
     });
     return dialect;
@@ -122,7 +124,7 @@ function davitCheck(list) {
     return JSON.stringify(
         overSteps([list], function (step) {
             [step.name, step.sql, step.fail].forEach(function (template) {
-                if (template) compile(template, "item");
+                if (template) compile(template);
             });
             [step.when, step.for_each].forEach(function (expression) {
                 if (expression) compileExpression(expression);

@@ -97,6 +97,8 @@ struct DvDriver {
     /* Finds a table or view by its exact name, or else ignoring letter case; @schema may be NULL. An absent table is no
      * error. Returns: (transfer full) */
     DvTable *(*describe)(DvSession *self, const char *schema, const char *name, GError **error);
+    /* The same, but it may give only the names, and whether table and schema exist. */
+    DvTable *(*find)(DvSession *self, const char *schema, const char *name, GError **error);
     /* Does not run the query. Returns: (transfer full) (element-type DvColumn) */
     GPtrArray *(*describe_query)(DvSession *self, const char *query, GError **error);
     /* Whether this database has the NATIVE or ENGINE @type, which came from one of the same dialect. */

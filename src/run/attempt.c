@@ -77,12 +77,11 @@ describe_target(DvAttempt *self, GError **error)
     const DvDriver *driver = load->target->driver;
     const DvTableName *name = &load->task->mapping->to_table;
 
-    self->target = driver->describe(load->target, name->schema, name->name, error);
-    if (!self->target || !self->target->exists || !driver->guard || load->only_plans)
-        return self->target != NULL;
-    if (!driver->guard(load->target, self->target, error))
-        return FALSE;
-    dv_table_free(self->target);
+    if (driver->guard && !load->only_plans) {
+        g_autoptr(DvTable) found = driver->find(load->target, name->schema, name->name, error);
+        if (!found || (found->exists && !driver->guard(load->target, found, error)))
+            return FALSE;
+    }
     self->target = driver->describe(load->target, name->schema, name->name, error);
     return self->target != NULL;
 }

@@ -41,14 +41,13 @@ cache_of(DvAttempt *attempt)
     return attempt->cache;
 }
 
-/* A table that this load made is described again, since the stamp is of what the database has. */
+/* A table that this load made is looked up again, since the stamp is of what the database has. */
 static char *
 label_now(const DvAttempt *attempt, GError **error)
 {
     DvSession *session = attempt->load->target;
     const DvTable *table = attempt->target;
-    g_autoptr(DvTable) made =
-        table->exists ? NULL : session->driver->describe(session, table->schema, table->name, error);
+    g_autoptr(DvTable) made = table->exists ? NULL : session->driver->find(session, table->schema, table->name, error);
     g_autofree char *stamp = table->exists || made ? session->driver->stamp(session, made ? made : table, error) : NULL;
 
     return stamp ? g_strconcat(attempt->plan->cache_signature, stamp, NULL) : NULL;

@@ -116,7 +116,7 @@ dv_load_open_target(DvLoad *self, gboolean writes, DvTable **table, GError **err
 
     self->target = self->only_plans ? dv_load_session(self, name->connection, error)
                                     : dv_load_connect(self, name->connection, writes, error);
-    *table = self->target ? self->target->driver->describe(self->target, name->schema, name->name, error) : NULL;
+    *table = self->target ? self->target->driver->find(self->target, name->schema, name->name, error) : NULL;
     if (!*table || !self->run->options.keeps_state)
         return *table != NULL;
     self->state = dv_state_open(self->target, self->run, mapping, *table, writes, error);

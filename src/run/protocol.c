@@ -24,7 +24,7 @@ take_locks(DvLoad *self, const DvTable *target, GError **error)
         if (lookup->unmatched != DV_UNMATCHED_INFER || lookup->table.connection != mapping->to_table.connection)
             continue;
 
-        g_autoptr(DvTable) table = driver->describe(self->target, lookup->table.schema, lookup->table.name, error);
+        g_autoptr(DvTable) table = driver->find(self->target, lookup->table.schema, lookup->table.name, error);
         if (!table)
             return FALSE;
         g_ptr_array_add(names, dv_table_lock_name(table));
@@ -62,7 +62,7 @@ read_ledger(DvLoad *self, GError **error)
     if (!self->state || !dv_reads_use_ledger(self->task->reads, self->task->mapping))
         return TRUE;
 
-    g_autoptr(DvTable) table = self->target->driver->describe(self->target, name->schema, name->name, error);
+    g_autoptr(DvTable) table = self->target->driver->find(self->target, name->schema, name->name, error);
     if (table)
         self->ledger = table->exists ? dv_ledger_read(self->state, error) : dv_ledger_new();
     return self->ledger != NULL;

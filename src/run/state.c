@@ -56,7 +56,7 @@ check_version(const DvState *self, GError **error)
 static gboolean
 find_tables(DvState *self, const char *schema, gboolean *has_schema, GError **error)
 {
-    g_autoptr(DvTable) table = self->session->driver->describe(self->session, schema, FORMAT_TABLE, error);
+    g_autoptr(DvTable) table = self->session->driver->find(self->session, schema, FORMAT_TABLE, error);
 
     if (!table)
         return FALSE;

@@ -247,6 +247,7 @@ const DvDriver dv_duckdb_driver = {
     .open = open_session,
     .close = close_session,
     .execute = execute,
+    .find = dv_duckdb_describe,
     .describe = dv_duckdb_describe,
     .describe_query = describe_query,
     .has_type = has_type,

@@ -2,19 +2,19 @@
 #include "drivers/postgresql/session.h"
 #include "drivers/postgresql/types.h"
 
-/* %1$s is the schema or NULL, %2$s the name. Without a schema, a table is found as SQL would find it. The whole of
- * pg_class is read only if no table has the exact name. */
+/* $1 is the schema or NULL, $2 the name, and $3 whether a temporary table will do. Without a schema, a table is found
+ * as SQL would find it. The whole of pg_class is read only if no table has the exact name. */
 static const char find_sql[] =
-    "WITH place AS (SELECT oid, nspname FROM pg_namespace WHERE CASE WHEN %1$s = 'pg_temp'"
+    "WITH place AS (SELECT oid, nspname FROM pg_namespace WHERE CASE WHEN $1 = 'pg_temp'"
     "  THEN oid = pg_my_temp_schema()"
-    "  ELSE lower(nspname COLLATE \"default\") = lower(coalesce(%1$s, current_schema())) END"
-    "  ORDER BY nspname <> coalesce(%1$s, current_schema()::text) LIMIT 1),"
+    "  ELSE lower(nspname COLLATE \"default\") = lower(coalesce($1, current_schema())) END"
+    "  ORDER BY nspname <> coalesce($1, current_schema()::text) LIMIT 1),"
     " candidate AS NOT MATERIALIZED (SELECT oid, relname, relnamespace, relkind FROM pg_class"
-    "  WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND CASE WHEN %1$s IS NULL THEN pg_table_is_visible(oid)"
-    "  ELSE relnamespace = (SELECT oid FROM place) OR %3$s AND relnamespace = pg_my_temp_schema() END),"
-    " exact AS (SELECT * FROM candidate WHERE relname = %2$s ORDER BY relnamespace <> pg_my_temp_schema() LIMIT 1),"
+    "  WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND CASE WHEN $1 IS NULL THEN pg_table_is_visible(oid)"
+    "  ELSE relnamespace = (SELECT oid FROM place) OR $3 AND relnamespace = pg_my_temp_schema() END),"
+    " exact AS (SELECT * FROM candidate WHERE relname = $2 ORDER BY relnamespace <> pg_my_temp_schema() LIMIT 1),"
     " found AS (TABLE exact UNION ALL SELECT * FROM candidate"
-    "  WHERE NOT EXISTS (TABLE exact) AND lower(relname COLLATE \"default\") = lower(%2$s))"
+    "  WHERE NOT EXISTS (TABLE exact) AND lower(relname COLLATE \"default\") = lower($2))"
     " SELECT found.oid, relname, relkind,"
     "  coalesce((SELECT nspname FROM pg_namespace WHERE oid = relnamespace), (SELECT nspname FROM place))"
     " FROM (SELECT) one LEFT JOIN found ON true ORDER BY relname";
@@ -31,14 +31,14 @@ static const char table_sql[] =
     "   ELSE 1.0 / (SELECT 28 + coalesce(sum(CASE WHEN attlen > 0 THEN attlen ELSE 16 END), 0) FROM pg_attribute"
     "    WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped) END)::bigint"
     "  FROM pg_class WHERE oid = ANY (ARRAY(TABLE family)))"
-    " FROM pg_class c WHERE oid = %1$u;";
+    " FROM pg_class c WHERE oid = $1;";
 enum { TABLE_PLAIN, TABLE_ROWS };
 
 /* Follows each column's type through its domains, gathering what they add. */
 static const char columns_sql[] =
     "WITH RECURSIVE b(attnum, type, mod, not_null, has_default, domains) AS ("
     "  SELECT attnum, atttypid, atttypmod, attnotnull, atthasdef OR attidentity <> '', '{}'::oid[]"
-    "  FROM pg_attribute WHERE attrelid = %1$u AND attnum > 0 AND NOT attisdropped"
+    "  FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped"
     "  UNION ALL SELECT attnum, typbasetype, typtypmod, not_null OR typnotnull,"
     "   has_default OR typdefault IS NOT NULL, domains || d.oid"
     "  FROM b, LATERAL (SELECT * FROM pg_type WHERE oid = b.type AND typtype = 'd' OFFSET 0) d)"
@@ -47,10 +47,10 @@ static const char columns_sql[] =
     "  CASE WHEN has_default THEN coalesce(pg_get_serial_sequence(attrelid::regclass::text, attname),"
     "   (SELECT min(seqrelid::regclass::text) FROM pg_attrdef f"
     "    JOIN pg_depend ON classid = 'pg_attrdef'::regclass AND objid = f.oid JOIN pg_sequence ON seqrelid = refobjid"
-    "    WHERE adrelid = attrelid AND adnum = a.attnum AND pg_get_expr(adbin, adrelid) LIKE 'nextval(%%')) END,"
+    "    WHERE adrelid = attrelid AND adnum = a.attnum AND pg_get_expr(adbin, adrelid) LIKE 'nextval(%')) END,"
     "  CASE WHEN domains <> '{}' THEN to_json(ARRAY(SELECT unnest(ARRAY[conname::text, pg_get_expr(conbin, 0)])"
     "   FROM pg_constraint WHERE contypid = ANY (domains) AND contype = 'c')) ELSE '[]' END," DV_PG_TYPE_FACTS
-    " FROM b JOIN pg_attribute a ON attrelid = %1$u AND a.attnum = b.attnum" DV_PG_TYPE_JOINS
+    " FROM b JOIN pg_attribute a ON attrelid = $1 AND a.attnum = b.attnum" DV_PG_TYPE_JOINS
     " WHERE t.typtype <> 'd' ORDER BY a.attnum;";
 enum {
     COLUMN_NAME,
@@ -71,15 +71,15 @@ enum {
 #define CONSTRAINED_NAMES NAMES("conrelid", "conkey")
 #define REFERENCED_NAMES NAMES("confrelid", "confkey")
 
-/* A foreign key to a partitioned table has a copy for each partition, which is left out. %2$s is NULLS NOT DISTINCT. */
+/* A foreign key to a partitioned table has a copy for each partition, which is left out. %s is NULLS NOT DISTINCT. */
 static const char constraints_sql[] =
     "SELECT 'u', (SELECT relname FROM pg_class WHERE oid = indexrelid)," INDEXED_NAMES ","
-    " pg_get_expr(indpred, indrelid), %2$s, NULL::name, NULL::name, NULL::json, NOT indisprimary AS later"
-    " FROM pg_index WHERE indrelid = %1$u AND indisunique AND indisready AND indexprs IS NULL"
+    " pg_get_expr(indpred, indrelid), %s, NULL::name, NULL::name, NULL::json, NOT indisprimary AS later"
+    " FROM pg_index WHERE indrelid = $1 AND indisunique AND indisready AND indexprs IS NULL"
     " UNION ALL SELECT contype::text, conname," CONSTRAINED_NAMES ", pg_get_expr(conbin, conrelid), false,"
     " (SELECT nspname FROM pg_namespace WHERE oid = (SELECT relnamespace FROM pg_class WHERE oid = confrelid)),"
     " (SELECT relname FROM pg_class WHERE oid = confrelid)," REFERENCED_NAMES ", true"
-    " FROM pg_constraint k WHERE conrelid = %1$u AND contype IN ('c', 'f')"
+    " FROM pg_constraint k WHERE conrelid = $1 AND contype IN ('c', 'f')"
     " AND conrelid IS DISTINCT FROM (SELECT conrelid FROM pg_constraint WHERE oid = k.conparentid)"
     " ORDER BY later, 2";
 enum { RULE_KIND, RULE_NAME, RULE_COLUMNS, RULE_CONDITION, RULE_NULLS_EQUAL, RULE_SCHEMA, RULE_TABLE, RULE_REFERENCED };
@@ -151,12 +151,29 @@ add_constraint(DvTable *table, const PGresult *result, int row)
     }
 }
 
+/* Planning these queries takes longer than running them, and a project may have a thousand tables. */
+static gboolean
+prepare_once(DvPgSession *session, GError **error)
+{
+    if (session->describes)
+        return TRUE;
+
+    gboolean has_option = PQserverVersion(session->connection->pq) >= 150000;
+    g_autofree char *constraints = g_strdup_printf(constraints_sql, has_option ? "indnullsnotdistinct" : "false");
+    g_autofree char *sql = g_strconcat("PREPARE davit_find(text, text, boolean) AS ", find_sql,
+                                       "; PREPARE davit_table(oid) AS ", table_sql, " PREPARE davit_columns(oid) AS ",
+                                       columns_sql, " PREPARE davit_constraints(oid) AS ", constraints, NULL);
+    g_autoptr(GPtrArray) results = dv_pg_query_all(session->connection, sql, error);
+
+    session->describes = results != NULL;
+    return session->describes;
+}
+
 static gboolean
 read_details(DvPgConnection *connection, Oid oid, DvTable *table, GError **error)
 {
-    g_autofree char *format = g_strconcat(table_sql, columns_sql, constraints_sql, NULL);
     g_autofree char *sql =
-        g_strdup_printf(format, oid, PQserverVersion(connection->pq) >= 150000 ? "indnullsnotdistinct" : "false");
+        g_strdup_printf("EXECUTE davit_table(%1$u); EXECUTE davit_columns(%1$u); EXECUTE davit_constraints(%1$u)", oid);
     g_autoptr(GPtrArray) results = dv_pg_query_all(connection, sql, error);
 
     if (!results)
@@ -205,15 +222,17 @@ text_literal(const char *text)
     return g_strconcat(literal, "::text", NULL);
 }
 
-DvTable *
-dv_pg_describe(DvSession *session, const char *schema, const char *name, GError **error)
+static DvTable *
+look_up(DvSession *session, const char *schema, const char *name, gboolean in_detail, GError **error)
 {
     DvPgConnection *connection = dv_pg_session(session)->connection;
     const char *place = schema ? schema : session->endpoint->schema;
     g_autofree char *place_literal = text_literal(place);
     g_autofree char *name_literal = text_literal(name);
-    g_autofree char *sql = g_strdup_printf(find_sql, place_literal, name_literal, schema ? "false" : "true");
-    g_autoptr(PGresult) found = dv_pg_query(connection, sql, error);
+    g_autofree char *sql =
+        g_strdup_printf("EXECUTE davit_find(%s, %s, %s)", place_literal, name_literal, schema ? "false" : "true");
+    g_autoptr(PGresult) found =
+        prepare_once(dv_pg_session(session), error) ? dv_pg_query(connection, sql, error) : NULL;
 
     if (!found)
         return NULL;
@@ -229,11 +248,25 @@ dv_pg_describe(DvSession *session, const char *schema, const char *name, GError 
     table->schema = g_strdup(table->schema_exists ? PQgetvalue(found, 0, FOUND_SCHEMA) : place ? place : "public");
     table->name = g_strdup(table->exists ? PQgetvalue(found, 0, FOUND_NAME) : name);
     table->sql_name = qualified(table->schema, table->name);
-    if (table->exists && !read_details(connection, (Oid)dv_pg_number(found, 0, FOUND_OID), table, error))
+    if (!table->exists || !in_detail)
+        return g_steal_pointer(&table);
+    if (!read_details(connection, (Oid)dv_pg_number(found, 0, FOUND_OID), table, error))
         return NULL;
-    if (table->exists && strchr("vf", *PQgetvalue(found, 0, FOUND_KIND)))
+    if (strchr("vf", *PQgetvalue(found, 0, FOUND_KIND)))
         table->estimated_rows = planned_rows(connection, table);
     return g_steal_pointer(&table);
+}
+
+DvTable *
+dv_pg_find(DvSession *session, const char *schema, const char *name, GError **error)
+{
+    return look_up(session, schema, name, FALSE, error);
+}
+
+DvTable *
+dv_pg_describe(DvSession *session, const char *schema, const char *name, GError **error)
+{
+    return look_up(session, schema, name, TRUE, error);
 }
 
 static GPtrArray *

@@ -168,6 +168,7 @@ const DvDriver dv_postgresql_driver = {
     .open = open_session,
     .close = close_session,
     .execute = execute,
+    .find = dv_pg_find,
     .describe = dv_pg_describe,
     .describe_query = dv_pg_describe_query,
     .has_type = has_type,

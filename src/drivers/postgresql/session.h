@@ -16,6 +16,7 @@ typedef struct {
     DvSession base;
     DvPgConnection *connection;
     DvPgSnapshot snapshot;
+    gboolean describes;   /* The statements that describe a table have been prepared. */
     gboolean nested;      /* The transaction has had a savepoint or a cursor, after which COPY may refuse to freeze. */
     gboolean cleaning_up; /* It was cancelled, and has rolled back since. */
 } DvPgSession;
@@ -36,6 +37,7 @@ DvPgConnection *dv_pg_borrow(DvPgSession *session, gboolean own, GError **error)
 /* Ends what runs on the connection, and gives up the locks that it took. Accepts NULL. */
 void dv_pg_give_back(DvPgConnection *connection);
 
+DvTable *dv_pg_find(DvSession *session, const char *schema, const char *name, GError **error);
 DvTable *dv_pg_describe(DvSession *session, const char *schema, const char *name, GError **error);
 GPtrArray *dv_pg_describe_query(DvSession *session, const char *query, GError **error);
 DvScan *dv_pg_open_scan(DvSession *session, const DvRead *read, GError **error);
