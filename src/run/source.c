@@ -190,6 +190,11 @@ open_text(DvReading *self, GError **error)
                                                                    : remembered_columns(self, error);
     if (!relation->columns)
         return FALSE;
+    if (!relation->columns->len && relation->format == DV_FORMAT_JSONL)
+        return dv_fail(error, DV_ERROR_INPUT,
+                       "no line of the source \"%s\" is a JSON object with a member; for an array set `format: json`, "
+                       "and for files that may be empty declare `columns`",
+                       relation->origin->name);
     if (!relation->columns->len)
         return dv_fail(error, DV_ERROR_INPUT,
                        "the files of the source \"%s\" are empty, and name no columns; declare its `columns`",

@@ -107,3 +107,8 @@ def test_a_formula_needs_a_decision(on_duckdb):
         on_duckdb.mapping(sql=sql, to={"path": "t.csv", "formulas": formulas}, load="replace")
         on_duckdb.run()
         assert (on_duckdb.folder / "t.csv").read_text() == f"v\n{first}\n-5\n+49 30 1234\n"
+
+
+def test_an_array_is_not_called_an_empty_file_of_json_lines(on_duckdb):
+    on_duckdb.write("s.jsonl", '[{"id": 1}]')
+    assert "`format: json`" in on_duckdb.davit("copy", "s.jsonl", "t.csv", status=1).err

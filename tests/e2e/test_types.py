@@ -91,7 +91,7 @@ DUCKDB = {
 }
 NAMES = [f"c{number}" for number in range(len(POSTGRESQL))]
 DEFINITION = "id int primary key, " + ", ".join(
-    f"{name} {type_}" for name, type_ in zip(NAMES, POSTGRESQL, strict=False)
+    f"{name} {type_}" for name, type_ in zip(NAMES, POSTGRESQL, strict=True)
 )
 WITHOUT_NAN = "update s set c3 = 1 where c3 = 'NaN'"  # Only PostgreSQL has it in a decimal of a fixed size.
 
@@ -136,7 +136,7 @@ def test_every_postgresql_type_compares_rightly(project, load, filter_):
     assert project.run("--at", "2025-01-01") == {"read": count, "inserted": count}
     assert project.run("--at", "2025-01-02") == {"read": count, "unchanged": count}
 
-    changes = zip(NAMES, POSTGRESQL.values(), strict=False)
+    changes = zip(NAMES, POSTGRESQL.values(), strict=True)
     psql(
         project.erp,
         "".join(f"update s set {c} = {literal(v[1])} where id = {i};" for i, (c, v) in enumerate(changes, 4)),
@@ -203,7 +203,7 @@ def test_what_postgresql_would_round_is_rejected(on_postgres, max_rejects):
     good = [values[0] for values in ROUNDED.values()]
     rows = [good] + [[*good[:i], values[1], *good[i + 1 :]] for i, values in enumerate(ROUNDED.values())]
     lines = [",".join('"' + value.replace('"', '""') + '"' for value in row) for row in [names, *rows]]
-    on_postgres.execute(f"{OWN_TYPES} create table t ({', '.join(map(' '.join, zip(names, ROUNDED, strict=False)))})")
+    on_postgres.execute(f"{OWN_TYPES} create table t ({', '.join(map(' '.join, zip(names, ROUNDED, strict=True)))})")
     on_postgres.source(delimiter=",")
     on_postgres.mapping(load="replace", max_rejects=max_rejects)
     on_postgres.write("src.csv", "\n".join(lines))
