@@ -11,6 +11,7 @@ plan = declare_dependency(
     'plan.c',
     'query-filter.c',
     'query-foreign.c',
+    'query-order.c',
     'query-origin.c',
     'query-text.c',
     'query-walk.c',

@@ -152,6 +152,9 @@ open_relations(DvAttempt *self, GError **error)
         g_ptr_array_add(self->relations, &reading->relation);
         if (!(origin->source ? dv_reading_open_source : dv_reading_open_table)(reading, error))
             return FALSE;
+        if (origin->mention &&
+            !dv_query_check_order(self->load->task->reads->query, origin->mention, reading->relation.columns, error))
+            return FALSE;
     }
     return TRUE;
 }

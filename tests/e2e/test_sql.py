@@ -77,3 +77,20 @@ def test_replace_reads_its_own_target_through_a_view(project):
     project.mapping(sql="select id from dw.v union all select 2", load="replace")
     project.run()
     assert project.rows("select * from t") == ["1", "2"]
+
+
+def test_a_decimal_without_a_size_is_not_ordered_as_text(on_duckdb):
+    psql(on_duckdb.erp, "create table s (v numeric); insert into s values (9), (10)")
+    for query in [
+        "select max(v) from erp.s",
+        "select v from erp.s order by 1",
+        "select rank() over (order by s.v) from erp.s",
+        "with c as (select v as w from erp.s) from c where w > '9'",
+    ]:
+        assert "would put 9 after 10" in on_duckdb.davit("sql", query, status=2).err
+    for query in [
+        "select max(v::int) as v from erp.s",
+        "with c as (select v::int as v from erp.s) select v from c order by v desc limit 1",
+        "select v from erp.s where v = '10'",
+    ]:
+        assert on_duckdb.davit("sql", query).out == "v\n10\n"
