@@ -47,7 +47,9 @@ typedef struct {
     char *sql_name; /* Both, quoted for the table's own database. */
     gboolean exists;
     gboolean schema_exists;
-    gboolean plain; /* An ordinary table: no view, partitions, heirs, triggers of users, rules or row security. */
+    /* An ordinary table: no view, partitions, heirs, triggers of users, rules or row security, and no foreign key whose
+     * action can lead back to it. */
+    gboolean plain;
     gint64 estimated_rows;  /* Found without reading the table, and roughly right even if it was never analysed. */
     GPtrArray *columns;     /* DvColumn */
     GPtrArray *constraints; /* DvConstraint */

@@ -20,11 +20,19 @@ static const char find_sql[] =
     " FROM (SELECT) one LEFT JOIN found ON true ORDER BY relname";
 enum { FOUND_OID, FOUND_NAME, FOUND_KIND, FOUND_SCHEMA };
 
-/* Rows are the table's pages times the rows a page had when last analysed, or else would have by the columns' sizes. */
+/* A foreign key's action passes a change on to another table, whose own keys, triggers or rules may bring it back.
+ *
+ * Rows are the table's pages times the rows a page had when last analysed, or else would have by the columns' sizes. */
 static const char table_sql[] =
     "SELECT relkind = 'r' AND NOT relhasrules AND NOT relrowsecurity"
     "  AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid)"
-    "  AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal),"
+    "  AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal)"
+    "  AND NOT EXISTS (WITH RECURSIVE acting AS NOT MATERIALIZED (SELECT conrelid, confrelid FROM pg_constraint"
+    "    WHERE contype = 'f' AND (confdeltype NOT IN ('a', 'r') OR confupdtype NOT IN ('a', 'r'))),"
+    "   reached(id) AS (SELECT conrelid FROM acting WHERE confrelid = c.oid"
+    "    UNION SELECT conrelid FROM acting, reached WHERE confrelid = id)"
+    "   SELECT FROM reached WHERE id = c.oid OR (SELECT relhasrules FROM pg_class WHERE oid = id)"
+    "    OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = id AND NOT tgisinternal)),"
     " (WITH RECURSIVE family(id) AS (SELECT c.oid UNION SELECT inhrelid FROM pg_inherits, family WHERE inhparent = id)"
     "  SELECT sum(pg_relation_size(oid) * CASE WHEN relpages > 0 AND reltuples > 0"
     "   THEN reltuples / relpages / current_setting('block_size')::int"
