@@ -225,6 +225,18 @@ function choosePath() {
     return chosen;
 }
 
+/* A column called rowid hides the engine's own, and numbering rows by hand costs the staging its threads. */
+function hidesRowid() {
+    return path.staged_columns.some(function (c) {
+        return c.name.toLowerCase() === "rowid";
+    });
+}
+
+/** What tells the staged rows apart, under the alias s. */
+function stagedNumber() {
+    return hidesRowid() ? "s._davit_number" : "s.rowid";
+}
+
 /** The query that fills the staging table. Slim staging leaves out the rows that are stored as they are. */
 function stagedRows() {
     var list = path.staged_columns.map(function (c) {
@@ -236,6 +248,7 @@ function stagedRows() {
             .concat(
                 [
                     "_davit_place",
+                    hidesRowid() && "row_number() over () as _davit_number",
                     history && history.row_dates && "_davit_at",
                     load.delete_when && "_davit_delete",
                     path.filter && "_davit_hash",
@@ -250,8 +263,9 @@ function stagedRows() {
 /** The staged rows that no verdict has set aside, for a FROM clause. */
 function keptRows(refusedToo) {
     return (
-        "temp.davit_staged s anti join temp.davit_verdicts v on v._davit_row = s.rowid" +
-        (refusedToo ? " anti join temp.davit_refused r on r._davit_row = s.rowid" : "")
+        "temp.davit_staged s anti join temp.davit_verdicts v on v._davit_row = " +
+        stagedNumber() +
+        (refusedToo ? " anti join temp.davit_refused r on r._davit_row = " + stagedNumber() : "")
     );
 }
 
@@ -293,7 +307,7 @@ function destination() {
 
 /** The query of the rows for the destination. */
 function outgoingRows() {
-    var own = { _davit_row: "s.rowid", _davit_recycled: isRecycled() };
+    var own = { _davit_row: stagedNumber(), _davit_recycled: isRecycled() };
     var list = (path.direct ? columns.inserted : flow.columns)
         .map(function (c) {
             var value = own[c.name] || (path.staged ? "s." + c.sql : c.value || c.sql);
@@ -313,7 +327,7 @@ function outgoingRows() {
         "\nfrom " +
         keptRows(path.texts.length > 0) +
         (path.compares && !path.slim ? "\nwhere not s._davit_same" : "") +
-        (load.ordered ? "\norder by s.rowid" : "")
+        (load.ordered ? "\norder by " + stagedNumber() : "")
     );
 }
 

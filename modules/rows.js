@@ -634,7 +634,9 @@ function reportRejects(verdicts) {
         valuesJson(kept) +
         "))\nfrom " +
         verdicts +
-        " v join temp.davit_staged s on s.rowid = v._davit_row" +
+        " v join temp.davit_staged s on " +
+        stagedNumber() +
+        " = v._davit_row" +
         (records ? "\nleft join " + records + " r on r.__place = s._davit_place" : "") +
         "\nwhere v.rule is not null"
     );

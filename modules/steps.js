@@ -95,7 +95,9 @@ function stagedNamed(list) {
 /** The kept rows that have the same values in @list as another. Successive versions of one key do not count. */
 function repeatedRows(list) {
     var rows =
-        "select s.rowid as _davit_row, s.* from " +
+        "select " +
+        stagedNumber() +
+        " as _davit_row, s.* from " +
         keptRows(false) +
         (load.delete_when ? " where not _davit_delete" : "");
     var counted = history && history.dated ? "distinct (" + names(columns.key) + ")" : "*";

@@ -54,7 +54,7 @@ steps:
     counter: verdicts
     sql: |
       insert into temp.davit_verdicts
-      select s.rowid, 'duplicate_key', <%= plainNames(columns.key) %>,
+      select <%= stagedNumber() %>, 'duplicate_key', <%= plainNames(columns.key) %>,
         _davit_rows || ' rows have the key ' || <%= shown(columns.key) %> || '; `latest_by` can name the newest'
       from temp.davit_staged s join temp.davit_shared using (<%= names(columns.key) %>)
 
@@ -73,7 +73,7 @@ steps:
         select *, _davit_rank = 1 and min(_davit_values) over peers <> max(_davit_values) over peers as _davit_tie,
           row_number() over (peers order by _davit_row) as _davit_copy
         from (
-          select s.rowid as _davit_row, <%= names(columns.key) %>, <%= latest %>, <%= history && history.dated ? "_davit_at," : "" %>
+          select <%= stagedNumber() %> as _davit_row, <%= names(columns.key) %>, <%= latest %>, <%= history && history.dated ? "_davit_at," : "" %>
             rank() over (partition by <%= rivals %> order by <%= latestValue() %> desc nulls last) as _davit_rank,
             davit_hash(<%= each(columns.all, function (c) { return davitPortable(c.sql, c.type.id); }) %><%= load.delete_when ? ", _davit_delete" : "" %>) as _davit_values
           from temp.davit_staged s semi join temp.davit_shared using (<%= names(columns.key) %>))

@@ -19,7 +19,7 @@ steps:
     on: engine
     into: textsTable()
     sql: |-
-      select s.rowid, <%= names(path.texts, "s") %> from <%= keptRows(false) %><%= path.compares && !path.slim ? " where not s._davit_same" : "" %>
+      select <%= stagedNumber() %>, <%= names(path.texts, "s") %> from <%= keptRows(false) %><%= path.compares && !path.slim ? " where not s._davit_same" : "" %>
 
   - name: Refuse texts that are no <%= item.type.name %>
     for_each: path.texts
