@@ -429,6 +429,7 @@ function renderStep(step, item) {
     var sql = (render(step.sql, item) || "").trim();
     var into = step.into && evaluate(step.into, item);
 
+    if (sql.slice(-1) === ";") sql = sql.slice(0, -1);
     if (!sql && !step.action) return null;
     return {
         name: render(step.name, item),

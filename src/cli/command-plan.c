@@ -1,28 +1,14 @@
 /* plan and check. */
 #include "cli/cli.h"
 
+#include <stdio.h>
+
 #define SHOWN_FAILURES 10
 
 typedef struct {
-    json_t *mappings; /* (nullable): collects what is otherwise printed. */
-    gboolean failed;
+    GMutex lock;
+    GHashTable *by_task; /* json_t */
 } Plans;
-
-static char *
-heading(const DvStep *step)
-{
-    GString *text = g_string_new(step->name);
-
-    g_string_append(text, step->in_engine || !step->sql ? " [engine" : " [target");
-    if (step->action == DV_ACTION_WRITE || step->action == DV_ACTION_HAND_OVER) {
-        g_autofree char *into = dv_redact(step->into);
-        g_string_append_printf(text, ", into %s", into);
-    }
-    if (step->if_any)
-        g_string_append_printf(text, ", if there are %s",
-                               g_str_equal(step->if_any, "rejected") ? "rejects" : step->if_any);
-    return g_string_free(g_string_append_c(text, ']'), FALSE);
-}
 
 static json_t *
 plan_json(const DvTask *task, const DvPlan *plan, const GError *problem)
@@ -33,7 +19,8 @@ plan_json(const DvTask *task, const DvPlan *plan, const GError *problem)
     for (guint i = 0; plan && i < plan->steps->len; i++) {
         const DvStep *step = &g_array_index(plan->steps, DvStep, i);
         g_autofree char *sql = step->sql ? dv_redact(step->sql) : NULL;
-        g_autofree char *into = step->into ? dv_redact(step->into) : NULL;
+        gboolean writes = step->action == DV_ACTION_WRITE || step->action == DV_ACTION_HAND_OVER;
+        g_autofree char *into = writes ? dv_redact(step->into) : NULL;
         json_array_append_new(steps, json_pack("{ss ss ss? ss* ss*}", "name", step->name, "on",
                                                step->in_engine || !sql ? "engine" : "target", "sql", sql, "into", into,
                                                "if_any", step->if_any));
@@ -43,43 +30,73 @@ plan_json(const DvTask *task, const DvPlan *plan, const GError *problem)
 }
 
 static void
-on_plan(gpointer data, const DvTask *task, const DvPlan *plan, const GError *problem)
+keep_plan(gpointer data, const DvTask *task, const DvPlan *plan, const GError *problem)
 {
     Plans *self = data;
+    json_t *json = plan_json(task, plan, problem);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
 
-    self->failed |= problem != NULL;
-    if (problem)
-        dv_say("error: %s: %s", task->mapping->name, problem->message);
-    if (self->mappings)
-        json_array_append_new(self->mappings, plan_json(task, plan, problem));
-    if (self->mappings || problem)
-        return;
+    g_hash_table_insert(self->by_task, (gpointer)task, json);
+}
 
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "-- ==== %s: %s, route stream: %s\n", task->mapping->name, task->mapping->module->name,
-                    plan->summary);
-    for (guint i = 0; i < plan->steps->len; i++) {
-        const DvStep *step = &g_array_index(plan->steps, DvStep, i);
-        g_autofree char *title = heading(step);
-        g_autofree char *sql = dv_redact(step->sql ? step->sql : "");
-        g_string_append_printf(text, "\n-- %s\n%s%s", title, sql, step->sql ? ";\n" : "");
-    }
-    dv_print("%s", text->str);
+static const char *
+text_of(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+static void
+print_step(const json_t *step)
+{
+    const char *into = text_of(step, "into");
+    const char *if_any = text_of(step, "if_any");
+    const char *sql = text_of(step, "sql");
+
+    printf("\n-- %s [%s", text_of(step, "name"), text_of(step, "on"));
+    if (into)
+        printf(", into %s", into);
+    if (if_any)
+        printf(", if there are %s", g_str_equal(if_any, "rejected") ? "rejects" : if_any);
+    printf("]\n%s%s", sql ? sql : "", sql ? ";\n" : "");
+}
+
+static void
+print_plan(const json_t *plan)
+{
+    const json_t *steps = json_object_get(plan, "steps");
+
+    printf("-- ==== %s: %s, route %s: %s\n", text_of(plan, "name"), text_of(plan, "load"), text_of(plan, "route"),
+           text_of(plan, "path"));
+    for (gsize i = 0; i < json_array_size(steps); i++)
+        print_step(json_array_get(steps, i));
+    putchar('\n');
 }
 
 DvExit
 dv_command_plan(DvCall *call, GError **error)
 {
     g_autoptr(GPtrArray) tasks = dv_call_select(call, error);
-    json_auto_t *mappings = call->json ? json_array() : NULL;
-    Plans plans = {mappings};
+    g_autoptr(GHashTable) by_task = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)json_decref);
+    json_auto_t *mappings = json_array();
+    DvExit status = DV_EXIT_DONE;
 
     if (!tasks || !dv_run_check(call->run, tasks, FALSE, error) ||
-        !dv_run_plan(call->run, tasks, on_plan, &plans, error))
+        !dv_run_plan(call->run, tasks, keep_plan, &(Plans){.by_task = by_task}, error))
         return DV_EXIT_MISTAKE;
-    if (mappings)
+    for (guint i = 0; i < tasks->len; i++) {
+        json_t *plan = g_hash_table_lookup(by_task, tasks->pdata[i]);
+
+        json_array_append(mappings, plan);
+        if (text_of(plan, "error")) {
+            dv_say("error: %s: %s", text_of(plan, "name"), text_of(plan, "error"));
+            status = DV_EXIT_FAILED;
+        } else if (!call->json) {
+            print_plan(plan);
+        }
+    }
+    if (call->json)
         dv_print_json_take(json_pack("{sO}", "mappings", mappings));
-    return plans.failed ? DV_EXIT_FAILED : DV_EXIT_DONE;
+    return status;
 }
 
 static gboolean

@@ -1,6 +1,8 @@
 /* What can be told of loads without running them: their mistakes, and their plans. */
 #include "run/private.h"
 
+#define TASKS_WORTH_A_THREAD 16
+
 static void
 relation_free(gpointer data)
 {
@@ -154,22 +156,54 @@ plan_with_needs(DvLoad *load, const DvTask *task, GHashTable *planned, DvPlanFun
     plan_task(load, on_plan, data);
 }
 
-gboolean
-dv_run_plan(DvRun *self, const GPtrArray *tasks, DvPlanFunc on_plan, gpointer data, GError **error)
+/* A stretch of the tasks, which one thread plans with sessions of its own. */
+typedef struct {
+    DvRun *run;
+    const GPtrArray *tasks;
+    guint first;
+    guint end;
+    DvPlanFunc on_plan;
+    gpointer data;
+    GThread *thread;
+} Share;
+
+/* Returns: (nullable): a GError. */
+static gpointer
+plan_share(gpointer data)
 {
+    const Share *share = data;
+    GError *error = NULL;
     g_autoptr(DvReport) report = dv_report_new(NULL);
-    g_autoptr(DvLoad) load = dv_load_new(self, report, DV_PURPOSE_LOAD, error);
+    g_autoptr(DvLoad) load = dv_load_new(share->run, report, DV_PURPOSE_LOAD, &error);
     g_autoptr(GHashTable) planned = g_hash_table_new(NULL, NULL);
 
     if (!load)
-        return FALSE;
+        return error;
     load->only_plans = TRUE;
     load->imagined = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = share->first; i < share->end && dv_keep_going(share->run->options.cancellable, &error); i++)
+        plan_with_needs(load, share->tasks->pdata[i], planned, share->on_plan, share->data);
+    return error;
+}
+
+gboolean
+dv_run_plan(DvRun *self, const GPtrArray *tasks, DvPlanFunc on_plan, gpointer data, GError **error)
+{
+    guint count = CLAMP(tasks->len / TASKS_WORTH_A_THREAD, 1, self->options.jobs);
+    g_autofree Share *shares = g_new(Share, count);
+    gboolean ok = TRUE;
+
     dv_engine_imagine_tables(self->engine);
-    for (guint i = 0; i < tasks->len; i++) {
-        if (!dv_keep_going(self->options.cancellable, error))
-            return FALSE;
-        plan_with_needs(load, tasks->pdata[i], planned, on_plan, data);
+    for (guint i = 0; i < count; i++) {
+        shares[i] = (Share){self, tasks, tasks->len * i / count, tasks->len * (i + 1) / count, on_plan, data};
+        shares[i].thread = g_thread_new("plan", plan_share, &shares[i]);
     }
-    return TRUE;
+    for (guint i = 0; i < count; i++) {
+        g_autoptr(GError) problem = g_thread_join(shares[i].thread);
+        if (problem && ok) {
+            g_propagate_error(error, g_steal_pointer(&problem));
+            ok = FALSE;
+        }
+    }
+    return ok;
 }

@@ -37,7 +37,7 @@ typedef void (*DvReportFunc)(gpointer data, DvReport *report);
  * quarantines files. Their failures are in the reports. */
 void dv_run_loads(DvRun *self, const GPtrArray *reports, DvReportFunc on_end, gpointer data);
 
-/* Gets a task's plan, or why it has none. */
+/* Gets a task's plan, or why it has none; from several threads at once, and in no order. */
 typedef void (*DvPlanFunc)(gpointer data, const DvTask *task, const DvPlan *plan, const GError *problem);
 
 /* Plans @tasks (by rank) as if each ran after those before it. It writes to no target. */
