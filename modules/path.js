@@ -35,6 +35,11 @@ function keyIsEnforced() {
     });
 }
 
+/* Then a row's key may be stored in the part that stays. */
+function replacesPart() {
+    return load.module.root === "replace" && Boolean(columns.replace_by.length || load.scope);
+}
+
 /* The target's constraints, and the declared `unique` checks, that a row of the flow has all the columns for. */
 function constraintsToCheck(all) {
     var declared = load.checks
@@ -63,7 +68,7 @@ function constraintsToCheck(all) {
             return (
                 constraint.list.length &&
                 constraint.list.every(Boolean) &&
-                !(constraint.kind === "unique" && isKey(constraint.columns))
+                (constraint.kind !== "unique" || !isKey(constraint.columns) || replacesPart())
             );
         });
 }

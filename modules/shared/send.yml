@@ -199,7 +199,7 @@ steps:
       <% var other = columns.key.length ? "not (" + sameKey("o", "f") + ")" : "true"; %>
       <% var why = quoteText(item.name) + ", " + plainNames(item.list) + ", 'another row has ' || " + shownInTarget(item.list); %>
       select _davit_row, <%= why %> from <%= candidates(item.condition) %> f
-      where exists (select 1 from <%= storedRivals(item) %> o where <%= equal %> and <%= other %>)
+      where exists (select 1 from <%= storedRivals(item) %> o where <%= equal %> and <%= replacesPart() ? "true" : other %>)
       <% if (!item.declared) { %>
       union all
       select _davit_row, <%= why %> from <%= candidates(item.condition) %> f
