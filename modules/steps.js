@@ -224,6 +224,21 @@ function newIndexes() {
         .join(";\n");
 }
 
+/* DuckDB changes no type in a table that has an index, and frees a dropped index's name only at the commit. */
+function blockingIndexes() {
+    if (!target.embedded || !target.widened.length || !surrogate) return [];
+
+    var usual = target.name + "_" + surrogate.name + "_key";
+    return [
+        { name: usual, next_name: usual + "2" },
+        { name: usual + "2", next_name: usual }
+    ].filter(function (index) {
+        return target.constraints.some(function (constraint) {
+            return constraint.name === index.name;
+        });
+    });
+}
+
 function dropWorkTables() {
     var tables = Object.keys(workTables)
         .map(function (name) {

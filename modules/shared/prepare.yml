@@ -12,9 +12,17 @@ steps:
     for_each: target.added
     sql: <%= dialect.add_column(target, item, "") %>
 
+  - name: Drop the surrogate's index
+    for_each: blockingIndexes()
+    sql: drop index <%= target.schema %>.<%= quoteName(item.name) %>
+
   - name: Widen a column
     for_each: target.widened
     sql: <%= dialect.widen_column(item) %>
+
+  - name: Index the surrogate again
+    for_each: blockingIndexes()
+    sql: create unique index <%= quoteName(item.next_name) %> on <%= target %> (<%= surrogate %>)
 
   - name: Before the load
     for_each: load.before

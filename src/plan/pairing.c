@@ -202,6 +202,20 @@ own_column(const Pairer *self, const char *name, const DvType *type, const char 
     return column;
 }
 
+/* DuckDB cannot change the type of a column that a constraint names. */
+static gboolean
+has_fixed_type(const Pairer *self, const DvColumn *column)
+{
+    const DvFacts *facts = self->facts;
+
+    for (guint i = 0; self->exists && facts->driver->embedded && i < facts->target->constraints->len; i++) {
+        const DvConstraint *constraint = facts->target->constraints->pdata[i];
+        if (g_strv_contains((const char *const *)constraint->columns, column->name))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static void
 widen(const Pairer *self, DvColumn *target, const DvType *source)
 {
@@ -214,6 +228,12 @@ widen(const Pairer *self, DvColumn *target, const DvType *source)
         return;
     target->type = wider;
     g_ptr_array_add(self->pairing->widened, target);
+}
+
+static gboolean
+makes_versions(const DvColumnRule *rule)
+{
+    return rule->update && rule->compare && !rule->overwrite && !rule->previous;
 }
 
 static gboolean
@@ -238,7 +258,13 @@ pair_column(const Pairer *self, const DvColumn *source, GError **error)
                        "ignore` to leave it out",
                        source->name);
 
-    if (target && mapping->drift == DV_DRIFT_ADD)
+    if (dv_loads_like(mapping, "scd2") && !pair.rule->insert && makes_versions(pair.rule))
+        return dv_fail_at(error, pair.rule->place,
+                          "no version would hold \"%s\", so every load would make a new one; add `compare: false`, or "
+                          "remove `insert: false`",
+                          source->name);
+
+    if (target && mapping->drift == DV_DRIFT_ADD && !has_fixed_type(self, target))
         widen(self, target, type);
     if (!target)
         target = add_column(self, source->name, type, error);
