@@ -260,6 +260,26 @@ dv_reader_describe(const DvReadFiles *read, const GPtrArray *known, GError **err
     return columns;
 }
 
+gboolean
+dv_reader_peek_header(const DvReadFiles *read, guint index, GPtrArray **columns, GError **error)
+{
+    DvReadFiles quiet = *read;
+    const DvRows *rows = NULL;
+
+    if (!dv_feed_check_layout(read->layout, error))
+        return FALSE;
+    quiet.bytes_read = NULL;
+
+    g_autoptr(DvFeed) feed = dv_feed_new_preview(&quiet, NULL, index, 1);
+    g_autoptr(DvCursor) cursor = dv_cursor_new(feed);
+    if (!dv_cursor_next(cursor, &rows, error))
+        return FALSE;
+    *columns = rows && rows->header ? dv_columns_new() : NULL;
+    for (guint i = 0; *columns && i < dv_names_count(rows->names); i++)
+        dv_columns_add(*columns, dv_names_get(rows->names, i), dv_type_of(DV_TYPE_TEXT));
+    return TRUE;
+}
+
 gint64
 dv_reader_estimate_rows(const DvReadFiles *read)
 {

@@ -53,6 +53,10 @@ typedef struct {
  * Returns: (transfer full) (element-type DvColumn) */
 GPtrArray *dv_reader_describe(const DvReadFiles *read, const GPtrArray *known, GError **error);
 
+/* @columns: (transfer full): set to those that the header of file @index names, as text; or to NULL if the file is bad,
+ * has no rows or is JSON. */
+gboolean dv_reader_peek_header(const DvReadFiles *read, guint index, GPtrArray **columns, GError **error);
+
 /* Returns: roughly how many records the files hold, from their sizes and a small sample. */
 gint64 dv_reader_estimate_rows(const DvReadFiles *read);
 

@@ -36,14 +36,6 @@ exceeds(gint64 count, DvLimit limit, gint64 whole)
 }
 
 static gboolean
-has_quarantine(const DvLoad *load)
-{
-    const DvOrigin *main = load->task->reads->main;
-
-    return load->purpose == DV_PURPOSE_LOAD && main && main->source && main->source->quarantine;
-}
-
-static gboolean
 add_example(gpointer data, const char *file, gint64 line, const DvReject *reject, G_GNUC_UNUSED GError **error)
 {
     g_autofree char *text = dv_reject_describe(file, line, reject);
@@ -81,7 +73,7 @@ dv_attempt_reject(DvAttempt *self, const DvReject *reject, gboolean on_reading, 
         return FALSE;
     if (on_reading && added)
         dv_attempt_count(self, "read", 1);
-    if (limit.percent || has_quarantine(self->load) ||
+    if (limit.percent || dv_load_has_quarantine(self->load) ||
         !exceeds(dv_rejects_count_fresh(self->rejects) - REJECTS_PAST_LIMIT, limit, 0))
         return TRUE;
     g_atomic_int_set(&self->gave_up, TRUE);
@@ -95,11 +87,46 @@ dv_attempt_explain_giving_up(DvAttempt *self, GError **error)
     return fail_for_rejects(self, FALSE, error);
 }
 
+/* The rejects that each file would have by itself. Rows that clash with each other have the same reason. */
+typedef struct {
+    const GPtrArray *checks;
+    GHashTable *counts;  /* By file. */
+    GHashTable *firsts;  /* By file: a description. */
+    GHashTable *clashes; /* By file and reason: how many rows. */
+} OwnRejects;
+
 static gboolean
-note_first_of_file(gpointer data, const char *file, gint64 line, const DvReject *reject, G_GNUC_UNUSED GError **error)
+is_clash(const OwnRejects *self, const char *rule)
 {
-    if (file && !g_hash_table_contains(data, file))
-        g_hash_table_insert(data, (gpointer)file, dv_reject_describe(file, line, reject));
+    for (guint i = 0; i < self->checks->len; i++) {
+        const DvCheck *check = self->checks->pdata[i];
+        if (check->kind == DV_CHECK_UNIQUE && g_str_equal(check->name, rule))
+            return TRUE;
+    }
+    return g_str_equal(rule, "duplicate_key");
+}
+
+static gsize
+raise_count(GHashTable *counts, gpointer key, gsize by)
+{
+    gsize count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, key)) + by;
+
+    g_hash_table_insert(counts, key, GSIZE_TO_POINTER(count));
+    return count;
+}
+
+static gboolean
+count_own_reject(gpointer data, const char *file, gint64 line, const DvReject *reject, G_GNUC_UNUSED GError **error)
+{
+    OwnRejects *self = data;
+    gsize rows = file != NULL;
+
+    if (file && is_clash(self, reject->rule)) {
+        gsize rivals = raise_count(self->clashes, g_strconcat(file, "\n", reject->reason, NULL), 1);
+        rows = rivals == 2 ? 2 : rivals > 2;
+    }
+    if (rows && raise_count(self->counts, (gpointer)file, rows) == rows)
+        g_hash_table_insert(self->firsts, (gpointer)file, dv_reject_describe(file, line, reject));
     return TRUE;
 }
 
@@ -107,25 +134,33 @@ static gboolean
 set_bad_files_aside(DvAttempt *self, GError **error)
 {
     DvLoad *load = self->load;
-    g_autofree gint64 *counts = dv_rejects_count_by_file(self->rejects);
+    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) firsts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_autoptr(GHashTable) clashes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    OwnRejects own = {load->task->mapping->checks, counts, firsts, clashes};
 
-    if (!dv_rejects_each(self->rejects, dv_rejects_count_fresh(self->rejects), note_first_of_file, firsts, error))
+    if (!dv_rejects_each(self->rejects, dv_rejects_count_fresh(self->rejects), count_own_reject, &own, error))
         return FALSE;
     for (guint i = 0; i < self->files->len; i++) {
         DvFile *file = self->files->pdata[i];
-        gint64 count = counts[self->first_file_number + i];
+        gint64 count = (gint64)GPOINTER_TO_SIZE(g_hash_table_lookup(counts, file->name));
         g_autoptr(GError) problem = NULL;
 
         if (!exceeds(count, load->max_rejects, file->rows))
             continue;
-        dv_fail(&problem, DV_ERROR_INPUT,
-                "%s has %" G_GINT64_FORMAT " rejected %s, more than max_rejects; the first is %s", file->name, count,
-                count == 1 ? "row" : "rows", (const char *)g_hash_table_lookup(firsts, file->name));
+        dv_fail(&problem, DV_ERROR_INPUT, "%s has %" G_GINT64_FORMAT " rejected %s, more than max_rejects, such as %s",
+                file->name, count, count == 1 ? "row" : "rows", (const char *)g_hash_table_lookup(firsts, file->name));
         if (!dv_load_refuse_file(load, file, problem, error))
             return FALSE;
     }
     return TRUE;
+}
+
+gboolean
+dv_attempt_keeps_its_files(const DvAttempt *self, GError **error)
+{
+    return g_hash_table_size(self->load->set_aside) == self->set_aside_before ||
+           dv_fail(error, DV_ERROR_AGAIN, "a file was set aside");
 }
 
 static gboolean
@@ -151,11 +186,11 @@ dv_attempt_check_limits(DvAttempt *self, GError **error)
 {
     const DvLoad *load = self->load;
 
-    if ((has_quarantine(load) && !set_bad_files_aside(self, error)) ||
-        (load->ledger && !dv_ledger_check_copies(self, error)))
+    /* A file is judged only once those that could not be read are out of the way. */
+    if (!dv_attempt_keeps_its_files(self, error) ||
+        (dv_load_has_quarantine(load) && !set_bad_files_aside(self, error)) ||
+        (load->ledger && !dv_ledger_check_copies(self, error)) || !dv_attempt_keeps_its_files(self, error))
         return FALSE;
-    if (g_hash_table_size(load->set_aside) > self->set_aside_before)
-        return dv_fail(error, DV_ERROR_AGAIN, "a file was set aside");
 
     /* Rows that were let through once, and fail again, do not count against tonight's. */
     gint64 recycled = self->facts.pending - dv_attempt_counter(self, "superseded");

@@ -130,15 +130,27 @@ dv_table_lock_name(const DvTable *table)
 }
 
 gboolean
+dv_load_has_quarantine(const DvLoad *self)
+{
+    const DvOrigin *main = self->purpose == DV_PURPOSE_LOAD ? self->task->reads->main : NULL;
+
+    return main && main->source && main->source->quarantine;
+}
+
+gboolean
 dv_load_refuse_file(DvLoad *self, DvFile *file, const GError *problem, GError **error)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->set_aside_lock);
     const DvOrigin *main = self->task->reads->main;
 
-    if (!main || !main->source->quarantine || self->purpose != DV_PURPOSE_LOAD) {
+    if (!dv_load_has_quarantine(self)) {
         g_propagate_error(error, g_error_copy(problem));
         return FALSE;
     }
+    if (self->task->mapping->delete_missing && self->batch && self->batch->len > 1)
+        return dv_fail(error, DV_ERROR_INPUT,
+                       "%s\n%s is not quarantined, since `missing: delete` would take its keys for gone; mend it",
+                       problem->message, file->name);
     if (g_hash_table_add(self->set_aside, file)) {
         g_ptr_array_add(self->report->quarantined, dv_file_copy(file));
         dv_load_warn(self, "%s\n%s goes to %s", problem->message, file->name, main->source->quarantine);

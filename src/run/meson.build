@@ -7,6 +7,7 @@ run = declare_dependency(
     'counts.c',
     'export.c',
     'foresee.c',
+    'headers.c',
     'ledger.c',
     'load.c',
     'log.c',

@@ -106,6 +106,20 @@ describe_group(const Survey *self, Group *group, GError **error)
     return group->columns != NULL;
 }
 
+static gboolean
+compare_headers(const Survey *self, GError **error)
+{
+    g_autoptr(GPtrArray) headers = g_ptr_array_new();
+
+    g_ptr_array_set_size(headers, (int)self->reading->files->len);
+    for (guint g = 0; g < self->groups->len; g++) {
+        const Group *group = self->groups->pdata[g];
+        for (guint i = 0; i < group->indexes->len; i++)
+            headers->pdata[g_array_index(group->indexes, guint, i)] = group->columns;
+    }
+    return dv_reading_compare_headers(self->reading, headers, error);
+}
+
 static GPtrArray *
 united_columns(const Survey *self)
 {
@@ -249,7 +263,7 @@ dv_reading_open_parquet(DvReading *self, GError **error)
         ok = add_file(&survey, i, error);
     for (guint i = 0; ok && i < groups->len; i++)
         ok = describe_group(&survey, groups->pdata[i], error);
-    if (!ok)
+    if (!ok || (dv_reading_compares_headers(self) && !compare_headers(&survey, error)))
         return FALSE;
 
     self->relation.columns = united_columns(&survey);

@@ -113,6 +113,8 @@ gboolean dv_load_lock_file(DvLoad *self, GError **error);
 /* Returns: (transfer full): the name of a table's lock. */
 char *dv_table_lock_name(const DvTable *table);
 
+gboolean dv_load_has_quarantine(const DvLoad *self);
+
 /* Deals with a file that cannot be loaded: it is set aside if its source has a quarantine, and is the load's error
  * otherwise. Any thread may call it. */
 gboolean dv_load_refuse_file(DvLoad *self, DvFile *file, const GError *problem, GError **error);
@@ -174,6 +176,9 @@ gboolean dv_attempt_explain_giving_up(DvAttempt *self, GError **error);
 /* Fails if there are too many rejects, or no rows where some are needed. Sets bad files aside, with DV_ERROR_AGAIN. */
 gboolean dv_attempt_check_limits(DvAttempt *self, GError **error);
 
+/* Fails with DV_ERROR_AGAIN if a file has been set aside since the attempt began. */
+gboolean dv_attempt_keeps_its_files(const DvAttempt *self, GError **error);
+
 /* Fails unless the counts add up. */
 gboolean dv_attempt_account(DvAttempt *self, DvCounts *counts, GError **error);
 
@@ -229,6 +234,13 @@ gboolean dv_reading_open_parquet(DvReading *self, GError **error);
 
 /* A reader's on_bad_file(), with the reading as its data. */
 gboolean dv_reading_refuse_file(gpointer data, DvFile *file, const GError *problem, GError **error);
+
+/* Returns: (transfer full) (nullable): the columns that the last load found in the files of its main source. */
+GPtrArray *dv_reading_last_columns(const DvReading *self);
+
+/* Sets aside the files whose columns differ from the rest. @headers: for each file its DvColumns, or NULL. */
+gboolean dv_reading_compares_headers(const DvReading *self);
+gboolean dv_reading_compare_headers(DvReading *self, const GPtrArray *headers, GError **error);
 
 /* Makes a table or query of self->session, whose columns are set, the input @key. */
 void dv_reading_offer(DvReading *self, const char *key);

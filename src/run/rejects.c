@@ -147,19 +147,6 @@ file_name(const DvRejects *self, gint64 place)
     return file_number(place) < self->file_names->len ? self->file_names->pdata[file_number(place)] : NULL;
 }
 
-gint64 *
-dv_rejects_count_by_file(DvRejects *self)
-{
-    gint64 *counts = g_new0(gint64, self->file_names->len);
-
-    for (guint i = 0; i < self->entries->len; i++) {
-        gint64 place = g_array_index(self->entries, Entry, i).place;
-        if (file_name(self, place))
-            counts[file_number(place)]++;
-    }
-    return counts;
-}
-
 static gboolean
 read_entry(DvRejects *self, const Entry *entry, GString *buffer, DvReject *reject, GError **error)
 {

@@ -24,9 +24,6 @@ gint64 dv_rejects_count(DvRejects *self);
 /* Returns: how many are rejected for the first time. */
 gint64 dv_rejects_count_fresh(DvRejects *self);
 
-/* Returns: (transfer full): how many there are of each file, by its number. */
-gint64 *dv_rejects_count_by_file(DvRejects *self);
-
 /* Gives the first @limit by file and line, the fresh ones first. */
 gboolean dv_rejects_each(DvRejects *self, gint64 limit, DvRejectFunc func, gpointer data, GError **error);
 

@@ -159,16 +159,14 @@ types_from_target(const DvReading *self)
     return known;
 }
 
-static GPtrArray *
-remembered_columns(const DvReading *self, GError **error)
+GPtrArray *
+dv_reading_last_columns(const DvReading *self)
 {
     const DvState *state = self->attempt->load->state;
     json_auto_t *list = state && state->source_columns ? json_loads(state->source_columns, 0, NULL) : NULL;
 
-    if (!json_array_size(list)) {
-        fail_without_files(self, error);
+    if (!json_array_size(list) || (self->files->len && !self->attempt->target->exists))
         return NULL;
-    }
 
     GPtrArray *columns = dv_columns_new();
     for (gsize i = 0; i < json_array_size(list); i++) {
@@ -179,6 +177,53 @@ remembered_columns(const DvReading *self, GError **error)
     return columns;
 }
 
+static GPtrArray *
+remembered_columns(const DvReading *self, GError **error)
+{
+    GPtrArray *columns = dv_reading_last_columns(self);
+
+    if (!columns)
+        fail_without_files(self, error);
+    return columns;
+}
+
+/* Recycled rows must fit types that were inferred from other files. */
+static void
+make_room_for_pending(DvReading *self, const GPtrArray *known)
+{
+    g_autoptr(GPtrArray) last = dv_reading_last_columns(self);
+
+    for (guint i = 0; last && i < self->relation.columns->len; i++) {
+        DvColumn *column = self->relation.columns->pdata[i];
+        const DvColumn *was = dv_columns_find(known, column->name) ? NULL : dv_columns_find(last, column->name);
+        const DvType *wider = was ? dv_type_widen(column->type, was->type) : NULL;
+
+        if (wider)
+            column->type = wider;
+    }
+}
+
+static void
+header_free(gpointer columns)
+{
+    if (columns)
+        g_ptr_array_unref(columns);
+}
+
+static gboolean
+compare_headers(DvReading *self, const DvReadFiles *request, GError **error)
+{
+    g_autoptr(GPtrArray) headers = g_ptr_array_new_with_free_func(header_free);
+
+    for (guint i = 0; i < self->files->len; i++) {
+        GPtrArray *columns = NULL;
+        if (!dv_reader_peek_header(request, i, &columns, error))
+            return FALSE;
+        g_ptr_array_add(headers, columns);
+    }
+    return dv_reading_compare_headers(self, headers, error);
+}
+
 static gboolean
 open_text(DvReading *self, GError **error)
 {
@@ -186,15 +231,19 @@ open_text(DvReading *self, GError **error)
     DvReadFiles request = read_request(self);
     g_autoptr(GPtrArray) known = types_from_target(self);
 
+    if (dv_reading_compares_headers(self) && !compare_headers(self, &request, error))
+        return FALSE;
     relation->columns = self->files->len || request.layout->fields ? dv_reader_describe(&request, known, error)
                                                                    : remembered_columns(self, error);
-    if (!relation->columns)
+    if (!relation->columns || !dv_attempt_keeps_its_files(self->attempt, error))
         return FALSE;
     if (!relation->columns->len && relation->format == DV_FORMAT_JSONL)
         return dv_fail(error, DV_ERROR_INPUT,
                        "no line of the source \"%s\" is a JSON object with a member; for an array set `format: json`, "
                        "and for files that may be empty declare `columns`",
                        relation->origin->name);
+    if (self->attempt->facts.pending && is_main(self) && !request.layout->fields)
+        make_room_for_pending(self, known);
     if (!relation->columns->len)
         return dv_fail(error, DV_ERROR_INPUT,
                        "the files of the source \"%s\" are empty, and name no columns; declare its `columns`",
