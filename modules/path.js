@@ -188,6 +188,8 @@ function choosePath() {
     var checksAll = !chosen.direct && (load.careful || load.tolerant);
     chosen.constraints = chosen.direct ? [] : constraintsToCheck(checksAll);
     chosen.texts = columns.all.filter(function (c) {
+        /* Valid JSON can still hold what jsonb does not take, such as a NUL. */
+        if (load.careful && c.type.kind === "json" && c.type.native) return true;
         return mayBeRounded(c) || (checksAll && c.from_other_type && c.type.native && c.type.kind !== "engine");
     });
     chosen.loose_key = !chosen.direct && load.loose_key && !(history && history.dated);

@@ -206,6 +206,25 @@ steps:
       where exists (select 1 from <%= candidates(item.condition) %> o where <%= equal %> and o._davit_row <> f._davit_row and <%= other %>)
       <% } %>
 
+  - name: Reject the rows whose parent by <%= item.name %> is rejected
+    for_each: constraintsOf("foreign").filter(function (constraint) { return constraint.referenced === target.sql; })
+    if_any: refused
+    rejects: true
+    sql: |
+      <% var parent = each(item.list, function (c, i) { return "p." + quoteName(item.referenced_columns[i]) + " = f." + c; }, " and "); %>
+      <% var unstored = "not exists (select 1 from " + (load.module.root === "replace" ? storedRivals({}) : target) + " p where " + parent + ")"; %>
+      select _davit_row, <%= quoteText(item.name) %>, <%= plainNames(item.list) %>,
+        <%= quoteText(item.referenced + " has no row for ") %> || <%= shownInTarget(item.list) %> || ', as that row is rejected'
+      from <%= flow %> f where _davit_row in (
+        with recursive orphans as (
+          select f._davit_row, <%= each(item.referenced_columns, function (name) { return "f." + quoteName(name); }) %> from <%= candidates() %> f
+          where <%= each(item.list, function (c) { return "f." + c + " is not null"; }, " and ") %> and <%= unstored %>
+            and not exists (select 1 from <%= candidates() %> p where <%= parent %>)
+          union
+          select f._davit_row, <%= each(item.referenced_columns, function (name) { return "f." + quoteName(name); }) %>
+          from <%= candidates() %> f join orphans p on <%= parent %> where <%= unstored %>)
+        select _davit_row from orphans)
+
   - name: Keep the periods that have a row left
     when: "!direct && columns.replace_by.length && path.refuses"
     if_any: refused
