@@ -81,10 +81,14 @@ measure(const Mark *self, const char *condition, GPtrArray *row, GError **error)
         is_time(self->column->type) ? g_strdup_printf("%s < '%s'", name, limit_day) : g_strdup("true");
     g_autofree char *query = at_server && reading->query ? g_strdup_printf("(%s\n) q", reading->query) : NULL;
     const char *rows = !at_server ? reading->relation.sql : query ? query : reading->relation.table->sql_name;
+    const char *last = condition ? json_string_value(json_object_get(self->last, "high")) : NULL;
+    g_autofree char *last_sql = last ? dv_quote_text(last) : NULL;
+    /* Rows within `lookback` must not take the mark back. */
+    g_autofree char *high = last ? g_strdup_printf("case when max(%s) >= %s then max(%s) end", name, last_sql, name)
+                                 : g_strdup_printf("max(%s)", name);
     /* Counting the whole table would cost what an index on the column saves. */
-    g_autofree char *sql =
-        g_strdup_printf("select max(%s)%s from %s where %s and %s", name, condition ? ", count(*)" : "", rows,
-                        condition ? condition : "true", plausible);
+    g_autofree char *sql = g_strdup_printf("select %s%s from %s where %s and %s", high, condition ? ", count(*)" : "",
+                                           rows, condition ? condition : "true", plausible);
 
     if (at_server)
         return reading->session->driver->execute(reading->session, sql, dv_keep_first_row, row, NULL, error);

@@ -136,13 +136,14 @@ rollback(DvSession *session)
 }
 
 /* Every transaction locks its own virtual id, even before it writes, and keeps that id once it is prepared. A backend
- * counts unless it is known to be elsewhere, without a user (autovacuum), or this process's. */
+ * counts unless it is elsewhere, without a user (autovacuum), this process's, or only just starting or gone. */
 static const char open_transactions_sql[] =
     "SELECT pg_stat_clear_snapshot();"
     "SELECT DISTINCT l.virtualtransaction FROM pg_locks l WHERE CASE WHEN l.pid IS NULL"
     " THEN l.transactionid IN (SELECT transaction FROM pg_prepared_xacts WHERE database = current_database())"
-    " ELSE l.virtualxid = l.virtualtransaction AND NOT EXISTS (SELECT FROM pg_stat_activity a WHERE a.pid = l.pid"
-    "  AND (a.datname IS DISTINCT FROM current_database() OR a.usesysid IS NULL OR a.application_name = '%s')) END"
+    " ELSE l.virtualxid = l.virtualtransaction AND EXISTS (SELECT FROM pg_stat_activity a WHERE a.pid = l.pid"
+    "  AND a.datname = current_database() AND a.usesysid IS NOT NULL"
+    "  AND a.application_name IS DISTINCT FROM '%s') END"
     " AND l.pid IS DISTINCT FROM pg_backend_pid()";
 
 static GStrv
