@@ -76,9 +76,11 @@ settle_defaults(DvLoader *loader, DvLookup *lookup, const DvPlace *unmatched)
 
     if (lookup->defaults->len == 0)
         return;
-    if (unmatched && lookup->unmatched != DV_UNMATCHED_KEEP)
+    if (unmatched && lookup->unmatched == DV_UNMATCHED_REJECT)
         dv_mistake(loader->mistakes, *unmatched, "`default` keeps unmatched rows; remove it, or say `unmatched: keep`");
-    lookup->unmatched = DV_UNMATCHED_KEEP;
+    /* Beside placeholders, it is for the rows whose key is NULL. */
+    if (lookup->unmatched != DV_UNMATCHED_INFER)
+        lookup->unmatched = DV_UNMATCHED_KEEP;
 
     for (guint i = 0; i < lookup->take->len; i++)
         g_ptr_array_add(taken, ((DvPair *)lookup->take->pdata[i])->name);

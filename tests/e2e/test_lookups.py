@@ -1,0 +1,115 @@
+"""Lookups, their modes, and the rows that find no match."""
+
+import time
+
+import pytest
+
+from project import psql
+
+every_mode = pytest.mark.parametrize("mode", ["memory", "sparse"])
+
+
+def lookup(table, match, take, **keys):
+    return {"table": table, "match": {name: name for name in match}, "take": take} | keys
+
+
+@every_mode
+def test_composite_keys_of_other_types_in_another_database(project, mode):
+    psql(
+        project.erp,
+        "create table d (a smallint, b varchar(4), sk int); insert into d values (1, 'o''k', 7), (2, 'x', 8)",
+    )
+    project.source(columns={"a": "decimal(12,1)", "b": "text"})
+    found = lookup("erp.d", "ab", ["sk"], mode=mode, unmatched="keep", default={"sk": -1})
+    project.mapping(load="append", lookups=[found])
+    project.load("a,b\n1,o'k\n1.5,x\n99999,x\n2,x\n,x\n2,xxxxxx\n")
+    assert project.rows("select a, sk from t") == ["1.0|7", "1.5|-1", "2.0|-1", "2.0|8", "99999.0|-1", "~|-1"]
+
+
+@every_mode
+def test_chained_lookups_and_two_on_one_table(project, mode):
+    project.execute("create table city (id int, land text); insert into city values (1, 'de'), (2, 'fr')")
+    project.source("lands")
+    project.write("lands.csv", "code,title\nde,Germany\nfr,France\n")
+    project.source()
+    lookups = [
+        {"table": "dw.city", "match": {"a": "id"}, "take": {"a_land": "land"}, "mode": mode},
+        {"table": "dw.city", "match": {"b": "id"}, "take": {"b_land": "land"}, "mode": mode},
+        {"table": "lands", "match": {"b_land": "code"}, "take": ["title"]},
+    ]
+    project.mapping(load="append", lookups=lookups)
+    project.load("a,b\n1,2\n")
+    assert project.rows("select * from t") == ["1|2|de|fr|France"]
+
+
+@pytest.mark.parametrize("mode", ["sparse", "auto"])
+def test_sparse_keys_go_in_batches(on_duckdb, mode):
+    erp = on_duckdb.erp
+    psql(erp, "create table d as select g as id, -g as sk from generate_series(1, 300000) g; analyze d")
+    on_duckdb.source(columns={"id": "int"})
+    on_duckdb.mapping(load="append", lookups=[lookup("erp.d", ["id"], ["sk"], mode=mode)])
+    on_duckdb.load("id\n" + "".join(f"{n}\n" for n in range(1, 501)))
+    assert on_duckdb.rows("select count(*) from t where sk = -id") == ["500"]
+    others = "select count(*) from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid()"
+    while psql(erp, others) != [("0",)]:
+        time.sleep(0.02)
+    [(scans,)] = psql(erp, "select seq_scan from pg_stat_user_tables where relname = 'd'")
+    assert 0 < int(scans) < 10
+
+
+def test_between_is_inclusive_and_two_matches_fail(project):
+    project.execute(
+        "create table band (lo int, hi int, name text); insert into band values (0, 9, 'a'), (10, null, 'b')"
+    )
+    project.source(columns={"n": "decimal(4,1)"})
+    band = {"table": "dw.band", "between": {"value": "n", "low": "lo", "high": "hi"}, "take": ["name"]}
+    project.mapping(load="replace", lookups=[band], max_rejects=2)
+    project.load('n\n0\n9\n9.5\n10\n""\n')
+    assert project.rows("select * from t") == ["0.0|a", "10.0|b", "9.0|a"]
+    project.execute("insert into band values (9, 9, 'c')")
+    assert "more than one row for n = 9.0" in project.fail()
+
+
+@every_mode
+def test_as_of_finds_the_version(project, mode):
+    project.source("dim")
+    project.mapping("dim", from_="dim", load="scd2", key=["id"], surrogate="sk")
+    for day, name in [("2024-01-01", "a"), ("2024-02-01", "b")]:
+        project.write("dim.csv", f"id,name\n1,{name}\n")
+        project.run("dim", "--at", day)
+    project.source()
+    then = lookup("dw.dim", ["id"], ["name"], as_of="day", mode=mode)
+    project.mapping(load="append", lookups=[then, lookup("dw.dim", ["id"], {"now": "name"}, mode=mode)])
+    project.load("id,day\n1,2000-01-01\n1,2024-01-31\n1,2024-02-01\n", "t")
+    assert project.rows("select day, name, now from t") == ["2000-01-01|a|b", "2024-01-31|a|b", "2024-02-01|b|b"]
+
+
+@pytest.mark.parametrize("load", ["merge", "scd2"])
+def test_a_placeholders_life(project, load):
+    project.source("dim")
+    project.mapping("dim", from_="dim", load=load, key=["id"], surrogate="sk", missing="delete", unknown={"sk": -1})
+    project.write("dim.csv", "id,name\n1,a\n")
+    project.run("dim")
+    project.source(columns={"id": "int", "n": "int"})
+    inferring = lookup("dw.dim", ["id"], ["sk"], unmatched="infer", default={"sk": -1})
+    project.mapping(load="append", lookups=[inferring], checks=[{"condition": "n > 0"}])
+
+    project.refuse("id,n\n2,1\n3,0\n", "t")
+    assert project.rows("select sk from dim") == ["-1", "1"]
+    project.load("id,n\n1,1\n2,1\n2,1\n,1\n", "t")
+    assert project.rows("select id, sk from t") == ["1|1", "2|2", "2|2", "~|-1"]
+    assert project.run("dim") == {"read": 1, "unchanged": 1}
+    assert project.rows("select sk, id, name from dim where is_inferred") == ["2|2|~"]
+
+    project.write("dim.csv", "id,name\n1,a\n2,b\n")
+    assert project.run("dim") == {"read": 2, "updated": 1, "unchanged": 1}
+    assert project.rows("select sk, name, is_inferred from dim where sk > 0") == ["1|a|false", "2|b|false"]
+    assert project.rows("select count(*) from dim where sk = -1") == ["1"]
+
+
+def test_a_second_match_is_an_error_even_beside_a_rejected_row(project):
+    project.execute("create table d (id int, sk int); insert into d values (1, 1), (1, 2), (3, 3)")
+    project.source()
+    project.mapping(load="append", lookups=[lookup("dw.d", ["id"], ["sk"])], max_rejects=9)
+    assert "more than one row for id = 1" in project.refuse("id\n1\n2\n")
+    assert project.load("id\n3\n") == {"read": 1, "inserted": 1}
