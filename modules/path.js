@@ -5,7 +5,7 @@
  *   direct     the rows go into the target itself, and not into the flow */
 
 function ownColumn(name, type) {
-    return { name: name, sql: name, type: typeOf(type) };
+    return { name: name, sql: name, type: typeOf(type), toString: sqlName };
 }
 
 function columnNamed(list, name) {
