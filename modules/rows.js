@@ -162,6 +162,11 @@ function bound(column, sign) {
     return extreme ? "coalesce(" + column + ", cast('" + sign + extreme + "' as " + type.engine + "))" : column.sql;
 }
 
+/* A long decimal is text in the engine, where 1.50 is not 1.5. */
+function byValue(sql, type) {
+    return type.kind === "long_decimal" ? "regexp_replace(" + sql + ", '[.]0*$|([.][0-9]*[1-9])0+$', '\\1')" : sql;
+}
+
 function lookupJoin(lookup) {
     var n = lookup.number;
     var selected = [];
@@ -172,7 +177,8 @@ function lookupJoin(lookup) {
         return "_davit_" + n + "_" + (selected.length - 1);
     }
     lookup.match.forEach(function (pair) {
-        conditions.push(expose(pair.column.sql) + " = " + matchValue(pair));
+        var type = pair.column.type;
+        conditions.push(expose(byValue(pair.column.sql, type)) + " = " + byValue(matchValue(pair), type));
     });
     if (lookup.as_of) {
         var at =

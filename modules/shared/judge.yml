@@ -35,6 +35,14 @@ steps:
       select 1 from (select * from <%= storedKeys() %> semi join (<%= rejectedKeys() %>) using (<%= names(columns.key) %>))
       where davit_met_same(_davit_stored) limit 1
 
+  - name: Drop rejected rows whose looked-up key has a fresh row
+    when: path.staged && load.pending && !columns.key.every(isInput)
+    on: engine
+    counter: outdated
+    sql: |
+      delete from temp.davit_staged r where <%= isRecycled() %>
+        and exists (select 1 from temp.davit_staged f where not <%= isRecycled() %> and <%= sameKey("f", "r") %>)
+
   - name: Find keys that rows share
     when: path.staged && columns.key.length
     on: engine

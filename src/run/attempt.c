@@ -141,15 +141,14 @@ has_work(const DvAttempt *self)
 }
 
 static gboolean
-open_relations(DvAttempt *self, GError **error)
+open_readings(DvAttempt *self, gboolean looked_up_tables, GError **error)
 {
-    const GPtrArray *origins = self->load->task->reads->origins;
+    for (guint i = 0; i < self->readings->len; i++) {
+        DvReading *reading = self->readings->pdata[i];
+        const DvOrigin *origin = reading->relation.origin;
 
-    for (guint i = 0; i < origins->len; i++) {
-        const DvOrigin *origin = origins->pdata[i];
-        DvReading *reading = dv_reading_new(self, origin);
-
-        g_ptr_array_add(self->relations, &reading->relation);
+        if (!origin || (origin->lookup && !origin->source) != looked_up_tables)
+            continue;
         if (!(origin->source ? dv_reading_open_source : dv_reading_open_table)(reading, error))
             return FALSE;
         if (origin->mention &&
@@ -157,6 +156,17 @@ open_relations(DvAttempt *self, GError **error)
             return FALSE;
     }
     return TRUE;
+}
+
+static gboolean
+open_relations(DvAttempt *self, GError **error)
+{
+    const GPtrArray *origins = self->load->task->reads->origins;
+
+    for (guint i = 0; i < origins->len; i++)
+        g_ptr_array_add(self->relations, &dv_reading_new(self, origins->pdata[i])->relation);
+    /* The types of a lookup's table bear on those that are inferred for the input. */
+    return open_readings(self, TRUE, error) && open_readings(self, FALSE, error);
 }
 
 static gboolean
@@ -184,23 +194,27 @@ bind_input(DvAttempt *self, gboolean trace, GError **error)
 }
 
 /* A query can give rows from no files, as a count does. They are not new. */
-static gboolean
-restrict_input(DvAttempt *self, GError **error)
+static void
+restrict_input(DvAttempt *self)
 {
     const DvLoad *load = self->load;
     const DvOrigin *main = load->task->reads->main;
 
     if (load->ledger && !self->files->len) {
         self->input->condition = g_strdup("false");
-        return TRUE;
+        return;
     }
     if (!self->input_condition)
-        return TRUE;
+        return;
 
-    g_autofree char *owner = g_strdup_printf("a watermark on %s applies to the SQL's result, which", main->name);
-    self->input->condition = g_steal_pointer(&self->input_condition);
-    return dv_need_column(self->input->columns, load->task->mapping->watermark, owner,
-                          dv_mapping_place(load->task->mapping, "watermark"), error) != NULL;
+    /* The mark is of the table's values, so it says nothing of a column that the SQL computes. */
+    const char *name = load->task->mapping->watermark;
+    const char *passed = dv_query_passes_on(load->task->reads->query, name);
+    if (passed && g_ascii_strcasecmp(passed, name) == 0 && dv_columns_find(self->input->columns, name))
+        self->input->condition = g_steal_pointer(&self->input_condition);
+    else
+        dv_load_warn(self->load, "all of %s is read, since the SQL does not select the watermark \"%s\" as it is",
+                     main->name, name);
 }
 
 static void
@@ -229,8 +243,9 @@ dv_attempt_plan(DvAttempt *self, GError **error)
     if (!has_work(self) && !load->only_plans)
         return TRUE;
     if (!dv_workspace_keep_order(load->workspace, self->facts.ordered, error) || !open_relations(self, error) ||
-        !dv_attempt_apply_watermark(self, error) || !bind_input(self, TRUE, error) || !restrict_input(self, error))
+        !dv_attempt_apply_watermark(self, error) || !bind_input(self, TRUE, error))
         return FALSE;
+    restrict_input(self);
 
     gboolean makes_columns = load->target && (!self->target->exists || load->task->mapping->drift == DV_DRIFT_ADD);
     for (guint i = 0; makes_columns && i < self->relations->len; i++)

@@ -135,6 +135,24 @@ find_format(DvReading *self, GError **error)
     return TRUE;
 }
 
+/* A key that is looked up in a text column must keep its spelling, as Y or 1.5 would not. */
+static void
+add_text_keys(const DvReading *self, const DvRelation *table, GPtrArray *known)
+{
+    const DvQuery *query = self->attempt->load->task->reads->query;
+    const GPtrArray *match = table->origin->lookup->match;
+
+    for (guint i = 0; i < match->len; i++) {
+        const DvPair *pair = match->pdata[i];
+        const DvColumn *column = dv_columns_find(table->columns, pair->value);
+        const char *name = query ? dv_query_passes_on(query, pair->name) : pair->name;
+
+        if (name && column && (column->type->kind == DV_TYPE_TEXT || column->type->kind == DV_TYPE_CHAR) &&
+            !dv_columns_find(known, name))
+            dv_columns_add(known, name, dv_type_of(DV_TYPE_TEXT));
+    }
+}
+
 /* Where a column goes into the table untouched, the table's type is better than a guess: that could differ from night
  * to night, and make 1.50 of a text column's 1.5. */
 static GPtrArray *
@@ -155,6 +173,11 @@ types_from_target(const DvReading *self)
             dv_columns_add(known, name, dv_type_of(DV_TYPE_TEXT));
         else if (name && !query && is_main(self) && task->mapping->drift != DV_DRIFT_ADD)
             dv_columns_add(known, name, type);
+    }
+    for (guint i = 0; !self->relation.origin->lookup && i < attempt->relations->len; i++) {
+        const DvRelation *other = attempt->relations->pdata[i];
+        if (other->origin->lookup && !other->origin->source)
+            add_text_keys(self, other, known);
     }
     return known;
 }

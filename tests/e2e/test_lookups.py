@@ -113,3 +113,47 @@ def test_a_second_match_is_an_error_even_beside_a_rejected_row(project):
     project.mapping(load="append", lookups=[lookup("dw.d", ["id"], ["sk"])], max_rejects=9)
     assert "more than one row for id = 1" in project.refuse("id\n1\n2\n")
     assert project.load("id\n3\n") == {"read": 1, "inserted": 1}
+
+
+def test_placeholders_with_as_of_and_two_roles(project):
+    project.source("dim", columns={"id": "int", "name": "text"})
+    project.mapping("dim", from_="dim", load="scd2", key=["id"], surrogate="sk")
+    project.source()
+    roles = [
+        {"table": "dw.dim", "match": {role: "id"}, "take": {f"{role}_sk": "sk"}, "as_of": "day", "unmatched": "infer"}
+        for role in ("buyer", "payer")
+    ]
+    project.mapping(load="append", lookups=roles)
+    project.write("dim.csv", "id,name\n1,a\n")
+    project.load("buyer,payer,day\n5,6,2020-01-01\n6,5,2020-01-01\n1,,2020-01-01\n")
+    assert project.rows("select buyer_sk, payer_sk from t") == ["1|~", "2|3", "3|2"]
+    project.write("dim.csv", "id,name\n5,e\n7,g\n")
+    project.run("dim")
+    assert project.rows("select sk, id, name from dim") == ["1|1|a", "2|5|e", "3|6|~", "4|7|g"]
+
+
+def test_a_lookup_on_the_target_itself(project):
+    project.execute(
+        "create table t (id int, boss int, boss_name text, name text); insert into t (id, name) values (1, 'a')"
+    )
+    project.source()
+    boss = {"table": "dw.t", "match": {"boss": "id"}, "take": {"boss_name": "name"}, "unmatched": "keep"}
+    project.mapping(load="merge", key=["id"], lookups=[boss])
+    project.load("id,boss,name\n2,1,b\n")
+    assert project.rows("select id, boss_name from t") == ["1|~", "2|a"]
+
+
+@every_mode
+def test_padded_and_numeric_text_keys(on_postgres, mode):
+    on_postgres.execute("create table d (code char(4), n numeric, sk int); insert into d values ('007', 1.50, 1)")
+    on_postgres.source()
+    on_postgres.mapping(load="append", lookups=[lookup("dw.d", ["code", "n"], ["sk"], mode=mode)], max_rejects=1)
+    assert on_postgres.load("code,n\n007,1.5\n7,1.5\n") == {"read": 2, "inserted": 1, "rejected": 1}
+
+
+def test_an_inferred_number_finds_a_text_key(project):
+    project.execute("create table d (code text, sk int); insert into d values ('1.5', 1), ('2.25', 2)")
+    project.source()
+    project.mapping(load="append", lookups=[lookup("dw.d", ["code"], ["sk"])])
+    project.load("code\n1.5\n2.25\n")
+    assert project.rows("select sk from t") == ["1", "2"]

@@ -159,3 +159,39 @@ def test_recycle_false_keeps_rejects_out(project):
     project.execute("insert into shop values ('b', 2)")
     assert project.run() == {}
     assert places(project, "--all") == [("src.csv", 3, "lookup", "2,b,1")]
+
+
+def test_a_fresh_row_wins_where_the_key_is_looked_up(project):
+    project.execute("create table shop (name text, shop_id int); insert into shop values ('a', 1)")
+    project.source(path="in/*.csv", columns=COLUMNS)
+    project.mapping(load="merge", key=["id", "shop_id"], files="new", max_rejects=2, lookups=SHOP)
+    project.write("in/1.csv", HEAD + "1,b,1\n2,a,1\n")
+    project.run()
+    project.execute("insert into shop values ('b', 2)")
+    project.write("in/2.csv", HEAD + "1,b,5\n")
+    assert project.run() == {"read": 2, "inserted": 1, "skipped": 1}
+    assert project.rows("select amount from t where id = 1") == ["5.00"]
+
+
+def test_a_recycled_row_does_not_beat_a_newer_one_of_its_own_night(project):
+    project.execute("create table shop (name text, shop_id int); insert into shop values ('a', 1)")
+    project.source(path="in/*.csv", columns=COLUMNS)
+    project.mapping(load="merge", key=["id"], latest_by="amount", files="each", max_rejects=2, lookups=SHOP)
+    project.write("in/1.csv", HEAD + "1,b,1\n1,a,2\n2,b,9\n")
+    project.run()
+    project.execute("insert into shop values ('b', 2)")
+    project.write("in/2.csv", HEAD + "2,a,3\n")
+    project.run()
+    assert project.rows("select id, amount from t") == ["1|2.00", "2|3.00"]
+
+
+def test_recycled_values_are_exact(project):
+    project.execute("create table shop (name text, shop_id int)")
+    kinds = {"name": "text", "d": "double", "z": "timestamptz", "b": "bytes", "j": "json", "e": "text", "i": "interval"}
+    project.source(columns=kinds)
+    project.mapping(load="append", max_rejects=1, lookups=SHOP, sql="select *, [1, null] as l, _line as n from src")
+    project.load('name,d,z,b,j,e,i\na,0.1e-300,2024-01-01 01:00:00.000001+01,\\x00ff,null,"",1 day\n')
+    project.execute("insert into shop values ('a', 1)")
+    assert project.run() == {"read": 1, "inserted": 1}
+    exact = "d = 1e-301 and z = '2024-01-01 00:00:00.000001+00' and octet_length(b) = 2 and i = interval '1 day'"
+    assert project.rows(f"select j, e, n from t where {exact}") == ["null||2"]

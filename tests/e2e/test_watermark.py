@@ -73,3 +73,23 @@ def test_a_reject_behind_the_mark_is_recycled(project):
     project.run()
     project.execute("insert into d values (1)")
     assert project.run() == {"read": 2, "inserted": 1, "unchanged": 1}
+
+
+def test_a_bad_record_in_a_file_counts_once(project):
+    project.source(columns={"id": "int", "seq": "timestamptz"})
+    project.mapping(max_rejects=1, **MERGE)
+    assert project.load("id,seq\n1,2024-01-01 00:00:00Z\nx,2024-01-02 00:00:00Z\n") == {
+        "read": 2,
+        "inserted": 1,
+        "rejected": 1,
+    }
+    assert project.load("id,seq\n2,2024-01-02 00:00:00Z\n") == {"read": 1, "inserted": 1}
+
+
+def test_sql_on_duckdb_may_compute_the_column(on_duckdb):
+    on_duckdb.execute("create table s (id int, seq int); insert into s values (1, 1), (2, 2)")
+    on_duckdb.mapping(sql="select id, seq - 100 as seq from dw.s", **MERGE)
+    on_duckdb.run()
+    on_duckdb.execute("insert into s values (3, 3)")
+    assert "all of dw.s is read" in on_duckdb.davit("run").err
+    assert on_duckdb.rows("select id from t") == ["1", "2", "3"]
