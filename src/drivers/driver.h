@@ -53,11 +53,12 @@ typedef gboolean (*DvRowFunc)(gpointer data, guint count, const char *const *nam
 
 /* Rows to read in bulk: some columns of a table or of a query. */
 typedef struct {
-    const DvTable *table;     /* Either this... */
-    const char *query;        /* ...or this, a SELECT in the database's dialect. */
-    const GPtrArray *columns; /* DvColumn, as described, or with a LONG_DECIMAL for a DECIMAL. May be empty. */
-    const char *condition;    /* (nullable): SQL on the unqualified columns. */
-    gboolean ordered;         /* One worker, and the database's own order. */
+    const DvTable *table; /* Either this... */
+    const char *query;    /* ...or this, a SELECT in the database's dialect. */
+    const GPtrArray
+        *columns; /* DvColumn, as described; a LONG_DECIMAL and a DECIMAL may stand for each other. May be empty. */
+    const char *condition; /* (nullable): SQL on the unqualified columns. */
+    gboolean ordered;      /* One worker, and the database's own order. */
     /* Read through this very session, and so see what its transaction wrote; the session does nothing else until the
      * scan is freed or has ended. Otherwise the scan has connections of its own, and all such scans of one session
      * see the same snapshot, taken when the first one opens; begin() lets go of it unless a scan is open. Such a scan

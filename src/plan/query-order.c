@@ -1,5 +1,5 @@
-/* Finds where a query orders a column that the engine holds as text, in which "9" is greater than "10". It goes by
- * names, and follows a column through plain aliases only. */
+/* Finds where a query computes with or orders a column that the engine holds as text, in which "9" is greater than
+ * "10". It goes by names, and follows a column through plain aliases only. */
 #include "plan/query-tree.h"
 
 typedef struct {
@@ -8,6 +8,7 @@ typedef struct {
     const char *name;
     gboolean is_redefined; /* The name also stands for the result of a cast. */
     const json_t *found;
+    int computing_uses;
     GPtrArray *names; /* The column's own, and its aliases. */
 } Search;
 
@@ -116,6 +117,37 @@ note_ordering(Search *search, const json_t *node)
         note_operand(search, json_object_get(node, "expression"));
     if (dv_tree_is(node, "SELECT_NODE"))
         note_positions(search, node);
+}
+
+/* Each mention counts, and the select list or cast that holds it takes that back. */
+static void
+count_uses(Search *search, const json_t *node)
+{
+    const json_t *list = json_object_get(node, "select_list");
+
+    search->computing_uses += is_column(search, node);
+    search->computing_uses -= dv_tree_is(node, "OPERATOR_CAST") && is_column(search, json_object_get(node, "child"));
+    for (gsize i = 0; i < json_array_size(list); i++)
+        search->computing_uses -= is_column(search, json_array_get(list, i));
+    if (list)
+        note_positions(search, node);
+}
+
+gboolean
+dv_query_computes_with(const DvQuery *self, const DvQueryTable *table, const char *name)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+    g_ptr_array_add(names, (gpointer)name);
+    for (guint i = 0; i < names->len; i++) {
+        Search search = {self, table, names->pdata[i], .names = names};
+
+        walk(&search, self->root, note_alias);
+        walk(&search, self->root, count_uses);
+        if (search.computing_uses > 0 || search.found)
+            return TRUE;
+    }
+    return FALSE;
 }
 
 gboolean

@@ -244,6 +244,43 @@ must_read_in_transaction(const DvReading *self)
            (mapping->before || (alters && (!key || g_str_equal(key, load->task->target))));
 }
 
+/* The engine holds a decimal without a size as text. For SQL to compute with it, it gets the scale that its values
+ * have, if they fit a decimal of the engine. One that no longer does when it is read is an error, and is not rounded.
+ */
+static gboolean
+size_decimal(const DvReading *self, DvColumn *column, GError **error)
+{
+    g_autofree char *name = dv_quote_name(column->name);
+    g_autofree char *sql = g_strdup_printf(
+        "select case when coalesce(max(abs(%s)), 0) < power(cast(10 as numeric), %d - coalesce(max(scale(%s)), 0)) "
+        "then coalesce(max(scale(%s)), 0) end from %s",
+        name, DV_MAX_DECIMAL_DIGITS, name, name, self->relation.table->sql_name);
+    g_autofree char *scale = NULL;
+
+    if (!dv_session_value(self->session, sql, &scale, error))
+        return FALSE;
+    if (scale)
+        column->type = dv_type_decimal(DV_MAX_DECIMAL_DIGITS, (int)g_ascii_strtoll(scale, NULL, 10));
+    return TRUE;
+}
+
+static gboolean
+size_decimals(const DvReading *self, GError **error)
+{
+    const DvQueryTable *mention = self->relation.origin->mention;
+    gboolean may =
+        mention && self->relation.table->exists && !(self->attempt->facts.caution & DV_CAUTION_LONG_DECIMALS);
+
+    for (guint i = 0; may && i < self->relation.columns->len; i++) {
+        DvColumn *column = self->relation.columns->pdata[i];
+        if (column->type == dv_type_of(DV_TYPE_LONG_DECIMAL) &&
+            dv_query_computes_with(self->attempt->load->task->reads->query, mention, column->name) &&
+            !size_decimal(self, column, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 static void
 push_filters_down(DvReading *self)
 {
@@ -288,6 +325,8 @@ dv_reading_open_table(DvReading *self, GError **error)
     gboolean gets_placeholders = origin->lookup && origin->lookup->unmatched == DV_UNMATCHED_INFER;
     if (gets_placeholders && self->relation.in_transaction && !load->only_plans &&
         !driver->guard(self->session, table, error))
+        return FALSE;
+    if (!size_decimals(self, error))
         return FALSE;
     dv_reading_offer(self, origin->key);
     push_filters_down(self);

@@ -79,8 +79,19 @@ def test_replace_reads_its_own_target_through_a_view(project):
     assert project.rows("select * from t") == ["1", "2"]
 
 
-def test_a_decimal_without_a_size_is_not_ordered_as_text(on_duckdb):
-    psql(on_duckdb.erp, "create table s (v numeric); insert into s values (9), (10)")
+def test_sql_computes_with_a_decimal_without_a_size(on_duckdb):
+    psql(on_duckdb.erp, "create table s (v numeric); insert into s values (9), (10.5), (10.50), (null), (-0.125)")
+    for query, expected in [
+        ("select sum(v) as v from erp.s", ["29.875"]),
+        ("select v from erp.s where v > 0 group by v order by 1", ["9.000", "10.500"]),
+        ("with c as (select v as w from erp.s) select max(w) as v from c", ["10.500"]),
+        ("select v from erp.s limit 3", ["9", "10.5", "10.50"]),
+    ]:
+        assert on_duckdb.davit("sql", query).out.split() == ["v", *expected]
+
+
+def test_a_decimal_that_the_engine_cannot_hold_is_not_ordered_as_text(on_duckdb):
+    psql(on_duckdb.erp, "create table s (v numeric); insert into s values (9), (10), (1e-40)")
     for query in [
         "select max(v) from erp.s",
         "select v from erp.s order by 1",

@@ -186,7 +186,9 @@ dv_pg_get_decimal(const char *field, gsize length, DvVector *column, gsize row)
     /* How many digits the value has yet to take, down to the column's last decimal place. */
     int wanted = (weight + 1) * GROUP_DIGITS + column->type->scale;
     Magnitude value = 0;
-    if (groups > 0 && wanted >= column->type->precision + GROUP_DIGITS)
+    int excess = wanted - column->type->precision;
+    if (groups > 0 && excess > 0 &&
+        (excess >= GROUP_DIGITS || dv_pg_get16(field + HEADER_BYTES) >= powers[GROUP_DIGITS - excess]))
         return FALSE;
     for (const char *at = field + HEADER_BYTES; at < field + length; at += 2, wanted -= GROUP_DIGITS) {
         guint group = dv_pg_get16(at);

@@ -198,7 +198,11 @@ dv_pg_expect_types(DvPgConnection *connection, const PGresult *result, const GPt
         const DvColumn *column = columns->pdata[i];
         const DvType *found = g_array_index(types, DvPgType, i).type;
 
-        if (found != column->type && !(found->kind == DV_TYPE_DECIMAL && column->type->kind == DV_TYPE_LONG_DECIMAL)) {
+        gboolean stands_in = found->kind == DV_TYPE_DECIMAL
+                                 ? column->type->kind == DV_TYPE_LONG_DECIMAL
+                                 : found == dv_type_of(DV_TYPE_LONG_DECIMAL) && column->type->kind == DV_TYPE_DECIMAL;
+
+        if (found != column->type && !stands_in) {
             dv_fail(error, DV_ERROR_DATABASE, "column \"%s\" is %s in the database, but the load was planned for %s",
                     column->name, found->native ? found->native : found->name,
                     column->type->native ? column->type->native : column->type->name);
