@@ -135,7 +135,7 @@ pick_files(DvAttempt *self)
 static gboolean
 has_work(const DvAttempt *self)
 {
-    if (!self->load->ledger || self->files->len || self->facts.pending)
+    if (!self->load->ledger || !self->files || self->files->len || self->facts.pending)
         return TRUE;
     return !self->target->exists && self->load->task->reads->main->source->layout.fields;
 }
@@ -200,7 +200,7 @@ restrict_input(DvAttempt *self)
     const DvLoad *load = self->load;
     const DvOrigin *main = load->task->reads->main;
 
-    if (load->ledger && !self->files->len) {
+    if (load->ledger && self->files && !self->files->len) {
         self->input->condition = g_strdup("false");
         return;
     }
