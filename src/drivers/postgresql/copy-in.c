@@ -5,15 +5,17 @@
 /* With its five bytes of framing, a message is a whole number of libpq's 8 kB blocks, so it goes in one system call;
  * it fits a socket that is ready, so libpq has no remainder to move; and it stays in the server's cache. */
 #define MESSAGE_BYTES (64 * 1024 - 5)
+#define WAKE_INTERVAL_BYTES ((gsize)2 << 20)
+#define WAKE_AFTER_BYTES ((gsize)16 << 20)
 
 gboolean
 dv_pg_copy_in_open(DvPgCopyIn *self, DvPgSession *session, const DvWrite *write, GError **error)
 {
     g_autofree char *columns = dv_pg_column_list(write->columns);
     g_autofree char *name = dv_pg_literal(write->table);
-    g_autofree char *sql =
-        g_strdup_printf("SELECT %s FROM %s LIMIT 0; SELECT relkind = 'r' FROM pg_class WHERE oid = %s::regclass",
-                        columns, write->table, name);
+    g_autofree char *sql = g_strdup_printf(
+        "SELECT %s FROM %s LIMIT 0; SELECT relkind = 'r', relpersistence = 'p' FROM pg_class WHERE oid = %s::regclass",
+        columns, write->table, name);
     g_autoptr(GPtrArray) results = dv_pg_query_all(session->connection, sql, error);
 
     if (!results)
@@ -22,6 +24,7 @@ dv_pg_copy_in_open(DvPgCopyIn *self, DvPgSession *session, const DvWrite *write,
     self->target = g_strdup_printf("%s (%s)", write->table, columns);
     self->freeze = write->fresh && !session->nested && dv_pg_in_transaction(self->connection) &&
                    dv_pg_is_true(results->pdata[1], 0, 0);
+    self->logged = dv_pg_is_true(results->pdata[1], 0, 1);
     self->types = dv_pg_expect_types(self->connection, results->pdata[0], write->columns, error);
     return self->types != NULL;
 }
@@ -62,6 +65,29 @@ wait_for_room(DvPgCopyIn *self, gboolean *answered, GError **error)
     return TRUE;
 }
 
+/* A COPY makes log faster than the server's WAL writer wakes, so its own process ends up writing and syncing that log,
+ * some 5% of its time. The end of any transaction with an id wakes the writer, which then does it on another core. This
+ * only ever has the log written sooner, and the load goes on without it if the server has no connection to spare. */
+static void
+wake_wal_writer(DvPgCopyIn *self, gsize more)
+{
+    gboolean is_due = (self->sent + more) / WAKE_INTERVAL_BYTES > self->sent / WAKE_INTERVAL_BYTES;
+
+    self->sent += more;
+    if (!self->logged || !is_due || self->sent < WAKE_AFTER_BYTES)
+        return;
+    if (!self->waker)
+        self->waker = dv_pg_connect(self->connection->session, NULL);
+    self->logged = self->waker && PQconsumeInput(self->waker->pq);
+    while (self->logged && !PQisBusy(self->waker->pq)) {
+        g_autoptr(PGresult) earlier = PQgetResult(self->waker->pq);
+        if (!earlier) {
+            self->logged = PQsendQuery(self->waker->pq, "SELECT txid_current()");
+            return;
+        }
+    }
+}
+
 gboolean
 dv_pg_copy_in_send(DvPgCopyIn *self, const GString *rows, GError **error)
 {
@@ -73,6 +99,7 @@ dv_pg_copy_in_send(DvPgCopyIn *self, const GString *rows, GError **error)
             !dv_pg_flush(self->connection, error))
             return FALSE;
     }
+    wake_wal_writer(self, rows->len);
     if (!answered || self->connection->warnings != self->warnings)
         return TRUE;
     /* libpq shows an error only when the COPY is ended, and a server that says anything but a warning in the middle of
@@ -95,6 +122,7 @@ void
 dv_pg_copy_in_clear(DvPgCopyIn *self)
 {
     g_clear_pointer(&self->connection, dv_pg_abandon);
+    g_clear_pointer(&self->waker, dv_pg_disconnect);
     g_clear_pointer(&self->types, g_array_unref);
     g_clear_pointer(&self->target, g_free);
 }

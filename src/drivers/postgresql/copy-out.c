@@ -98,9 +98,9 @@ dv_pg_end_copy(DvPgConnection *connection, gint64 *rows, GError **error)
 }
 
 gboolean
-dv_pg_copy_out_start(DvPgCopyOut *self, DvPgConnection *connection, const char *query, gboolean binary, GError **error)
+dv_pg_copy_out_start(DvPgCopyOut *self, DvPgConnection *connection, const char *rows, gboolean binary, GError **error)
 {
-    g_autofree char *sql = g_strdup_printf("COPY (%s) TO STDOUT (FORMAT %s)", query, binary ? "binary" : "text");
+    g_autofree char *sql = g_strdup_printf("COPY %s TO STDOUT (FORMAT %s)", rows, binary ? "binary" : "text");
 
     if (!dv_pg_begin_copy(connection, sql, PGRES_COPY_OUT, error))
         return FALSE;

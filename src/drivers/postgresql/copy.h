@@ -28,7 +28,8 @@ typedef struct {
     gint64 rows;   /* Once it has ended: as many as the server says it sent. */
 } DvPgCopyOut;
 
-gboolean dv_pg_copy_out_start(DvPgCopyOut *self, DvPgConnection *connection, const char *query, gboolean binary,
+/* @rows: a query in parentheses, or a table and its columns. */
+gboolean dv_pg_copy_out_start(DvPgCopyOut *self, DvPgConnection *connection, const char *rows, gboolean binary,
                               GError **error);
 /* @row is good until the next call, and NULL after the last one. */
 gboolean dv_pg_copy_out_next(DvPgCopyOut *self, const char **row, gsize *length, GError **error);
@@ -42,8 +43,11 @@ typedef struct {
     char *target;  /* The table and its columns. */
     gboolean freeze;
     gboolean binary;
-    guint warnings; /* The connection's count at the start. */
-    gint64 rows;    /* As many as the server says it took. */
+    guint warnings;  /* The connection's count at the start. */
+    gint64 rows;     /* As many as the server says it took. */
+    gboolean logged; /* The table's rows go to the write-ahead log. */
+    gsize sent;
+    DvPgConnection *waker; /* (nullable) */
 } DvPgCopyIn;
 
 /* How many bytes of rows are worth gathering before they are sent: a little under four messages. */

@@ -58,6 +58,19 @@ move_rows(DvPgCopyOut *out, DvPgCopyIn *in, gint64 *progress, GError **error)
     return TRUE;
 }
 
+/* The server copies a table with less work than a query, but not one with heirs, nor a generated column. */
+static char *
+rows_to_copy(const DvRead *read, const DvPgSource *source)
+{
+    g_autofree char *columns = dv_pg_column_list(read->columns);
+    gboolean whole = read->table && read->table->plain && !read->condition;
+
+    for (guint i = 0; i < read->columns->len; i++)
+        whole &= !((const DvColumn *)read->columns->pdata[i])->generated;
+    return whole ? g_strdup_printf("%s (%s)", read->table->sql_name, columns)
+                 : g_strdup_printf("(SELECT %s %s)", columns, source->rows);
+}
+
 gboolean
 dv_pg_hand_over(DvSession *session, const DvWrite *write, DvSession *source_session, const DvRead *read,
                 gint64 *progress, gint64 *rows_read, gint64 *rows_written, GError **error)
@@ -71,9 +84,8 @@ dv_pg_hand_over(DvSession *session, const DvWrite *write, DvSession *source_sess
         return FALSE;
 
     gboolean binary = same_binary_forms(source.types, in.types);
-    g_autofree char *columns = dv_pg_column_list(read->columns);
-    g_autofree char *query = g_strdup_printf("SELECT %s %s", columns, source.rows);
-    if (!dv_pg_copy_out_start(&out, source.connection, query, binary, error) ||
+    g_autofree char *rows = rows_to_copy(read, &source);
+    if (!dv_pg_copy_out_start(&out, source.connection, rows, binary, error) ||
         !dv_pg_copy_in_start(&in, binary, error) || !move_rows(&out, &in, progress, error) ||
         !dv_pg_copy_in_finish(&in, error))
         return FALSE;

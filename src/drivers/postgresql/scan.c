@@ -105,7 +105,8 @@ move_on(Scan *self, Reader *reader, GError **error)
         return TRUE;
     }
     g_autofree char *query = range_query(self, range);
-    return dv_pg_copy_out_start(&reader->copy, reader->connection, query, TRUE, error);
+    g_autofree char *rows = g_strconcat("(", query, ")", NULL);
+    return dv_pg_copy_out_start(&reader->copy, reader->connection, rows, TRUE, error);
 }
 
 static gboolean
