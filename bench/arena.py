@@ -41,6 +41,7 @@ class Arena:
         self.project = Project(folder, target, self.new_database)
         self.project.configure(connections={"hand": "duckdb:hand.duckdb"})
         self.peak_megabytes = 0.0
+        self.input: Path | None = None
 
     def new_database(self) -> str:
         self.databases.append(f"bench_{uuid.uuid4().hex}")
@@ -85,11 +86,14 @@ class Arena:
         query = shape.query(int(self.rows(shape) * 1.005), f"{pick(90, 100)} < {percent}", f"{pick(91, 1000)} > 0")
         return self.file(f"{shape.name}-{shape.rows}-changed-{percent}.csv", query)
 
-    def source(self, shape: Shape, path: Path | str) -> None:
+    def source(self, shape: Shape, path: Path) -> None:
+        self.input = path
         self.project.source(path=str(path), columns=shape.types)
 
     def time(self, action: Callable[[], object]) -> float:
-        """Starts from a server and a disk with nothing left to write."""
+        """Starts from a server and a disk with nothing left to write, and with the input in the page cache."""
+        if self.input and self.input.is_file():
+            subprocess.run(["cat", self.input], stdout=subprocess.DEVNULL, check=True)
         psql(SERVER, "checkpoint")
         os.sync()
         began = time.perf_counter()

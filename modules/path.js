@@ -214,6 +214,8 @@ function choosePath() {
     );
     chosen.compares = chosen.filter && !target.empty;
     chosen.slim = chosen.compares && !load.stages && !latest && !chosen.unique.length;
+    /* The index finds only the rows that are the same; the keys of the others are looked for once they are staged. */
+    chosen.indexed = chosen.slim && !target.embedded && !load.spills;
     /* What the filter has found out, the target need not find out again. */
     chosen.marks_stored = chosen.compares && !target.embedded && !load.module.own;
     chosen.marks_changed = chosen.marks_stored && columns.compared.every(hasOneSpelling);
@@ -259,7 +261,7 @@ function stagedRows() {
                     history && history.row_dates && "_davit_at",
                     load.delete_when && "_davit_delete",
                     path.filter && "_davit_hash",
-                    path.marks_stored && "_davit_is_stored",
+                    path.marks_stored && !path.indexed && "_davit_is_stored",
                     path.compares && !path.slim && "_davit_same"
                 ].filter(Boolean)
             )
@@ -315,6 +317,10 @@ function destination() {
 /** The query of the rows for the destination. */
 function outgoingRows() {
     var own = { _davit_row: stagedNumber(), _davit_recycled: isRecycled() };
+    var found = path.indexed && path.marks_stored;
+
+    if (found) own._davit_is_stored = "coalesce(k._davit_is_stored, false)";
+
     var list = (path.direct ? columns.inserted : flow.columns)
         .map(function (c) {
             var value = own[c.name] || (path.staged ? "s." + c.sql : c.value || c.sql);
@@ -333,6 +339,7 @@ function outgoingRows() {
         list +
         "\nfrom " +
         keptRows(path.texts.length > 0) +
+        (found ? " left join temp.davit_found k on " + sameKey("k", "s") : "") +
         (path.compares && !path.slim ? "\nwhere not s._davit_same" : "") +
         (load.ordered ? "\norder by " + stagedNumber() : "")
     );

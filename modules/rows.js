@@ -490,13 +490,13 @@ function judgedCte() {
 
 function rowHash(valueOf) {
     var hashed = columns.all.filter(function (c) {
-        return c.compared || (latest && c.name === latest.name);
+        return c.key || c.compared || (latest && c.name === latest.name);
     });
     return (
         "davit_hash(" +
-        (each(hashed, function (c) {
+        each(hashed, function (c) {
             return davitPortable(valueOf(c), c.type.id);
-        }) || "true") +
+        }) +
         ")"
     );
 }
@@ -523,6 +523,11 @@ function storedKeys() {
 }
 
 function comparedCte() {
+    if (path.indexed)
+        return cte(
+            "davit_compared",
+            "select *, _davit_stored is not null as _davit_same\n  from (select *, davit_recall(_davit_hash) as _davit_stored from davit_judged)"
+        );
     return cte(
         "davit_compared",
         "select r.*, s._davit_stored, s._davit_hash is not null as _davit_is_stored,\n    coalesce(s._davit_hash = r._davit_hash, false) as _davit_same\n  from davit_judged r left join " +

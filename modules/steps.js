@@ -186,6 +186,20 @@ function lacksKey() {
     );
 }
 
+function repeatedStoredKey() {
+    return (
+        "select " +
+        shown(columns.key) +
+        " from " +
+        storedKeys() +
+        " where not (" +
+        lacksKey() +
+        ")\ngroup by " +
+        names(columns.key) +
+        " having count(*) > 1 limit 1"
+    );
+}
+
 function heldKeys() {
     var storable = columns.key
         .filter(function (c) {

@@ -17,7 +17,15 @@ steps:
     on: engine
     fail: |-
       the table has more than one <%= history ? "current " : "" %>row for {}
-    sql: select <%= shown(columns.key) %> from <%= storedKeys() %> group by <%= names(columns.key) %> having count(*) > 1 limit 1
+    sql: <%= repeatedStoredKey() %>
+
+  - name: Find the stored keys of the staged rows
+    when: path.indexed
+    on: engine
+    sql: |
+      create or replace temp table davit_found as
+      select <%= names(columns.key) %>, _davit_hash is not null as _davit_is_stored, davit_meet(_davit_stored, false) as _davit_met
+      from <%= storedKeys() %> semi join temp.davit_staged using (<%= names(columns.key) %>)
 
   - name: Start over if a row that was held back shares its key
     when: path.slim

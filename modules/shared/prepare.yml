@@ -112,6 +112,20 @@ steps:
     action: rebuild_cache
     sql: <%= storedRows() %>
 
+  - name: Refuse a table that has a key twice
+    when: path.indexed && !keyIsEnforced()
+    if_any: stale caches
+    on: engine
+    fail: |-
+      the table has more than one <%= history ? "current " : "" %>row for {}
+    sql: <%= repeatedStoredKey() %>
+
+  - name: Index the cache
+    when: path.indexed
+    on: engine
+    action: index_cache
+    sql: select count(davit_remember(_davit_stored, _davit_hash)) from <%= storedKeys() %>
+
   - name: Stage the rows
     when: path.staged
     on: engine

@@ -6,8 +6,7 @@ static gboolean
 open_database(DvEngine *self, const DvEngineOptions *options, GError **error)
 {
     g_autofree char *threads = g_strdup_printf("%u", options->threads);
-    /* The rest of the budget is for what the engine does not count: read and write buffers, and its own code. */
-    g_autofree char *memory = g_strdup_printf("%" G_GINT64_FORMAT "B", options->memory / 10 * 8);
+    g_autofree char *memory = g_strdup_printf("%" G_GINT64_FORMAT "B", self->memory);
     g_autofree char *spill = g_build_filename(options->scratch, "spill", NULL);
     const char *const settings[][2] = {
         {"threads", threads},
@@ -37,6 +36,8 @@ dv_engine_open(const DvEngineOptions *options, GError **error)
 {
     g_autoptr(DvEngine) self = g_new0(DvEngine, 1);
 
+    /* The rest of the budget is for what the engine does not count: read and write buffers, and its own code. */
+    self->memory = options->memory / 10 * 8;
     self->named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     self->workspaces = g_hash_table_new(NULL, NULL);
     if (!open_database(self, options, error) || !dv_values_register(self->keeper, error) ||
@@ -75,6 +76,21 @@ dv_engine_workspace_take(DvEngine *self, duckdb_client_context context)
 
     duckdb_destroy_client_context(&context);
     return g_hash_table_lookup(self->workspaces, GSIZE_TO_POINTER(id));
+}
+
+gboolean
+dv_engine_lend_memory(DvEngine *self, gint64 bytes)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+
+    if (bytes > self->memory / 4 * 3 - self->lent_memory)
+        return FALSE;
+
+    g_autofree char *sql =
+        g_strdup_printf("set memory_limit = '%" G_GINT64_FORMAT "B'", self->memory - self->lent_memory - bytes);
+    gboolean done = dv_duckdb_execute(self->keeper, sql, NULL, NULL, NULL, NULL, NULL);
+    self->lent_memory += done ? bytes : 0;
+    return done;
 }
 
 static gboolean

@@ -79,7 +79,7 @@ open_scan(duckdb_init_info info)
         return;
     }
     g_ptr_array_add(workspace->scans, scan);
-    duckdb_init_set_max_threads(info, workspace->ordered ? 1 : MAX(scan->max_workers, 1));
+    duckdb_init_set_max_threads(info, MAX(scan->max_workers, 1));
     duckdb_init_set_init_data(info, scan, NULL);
 }
 

@@ -5,6 +5,7 @@ engine = declare_dependency(
     'input-function.c',
     'marks.c',
     'row-functions.c',
+    'row-index.c',
     'spool.c',
     'text-rows.c',
     'values-exact.c',

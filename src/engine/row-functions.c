@@ -88,6 +88,42 @@ check_number(duckdb_function_info info, gint64 number)
     return number >= 0 && number < DV_MARKS_LIMIT;
 }
 
+static DvRowIndex *
+index_of(duckdb_function_info info)
+{
+    const DvWorkspace *workspace = duckdb_scalar_function_get_bind_data(info);
+
+    if (!workspace->index)
+        duckdb_scalar_function_set_error(info, "this function is for Davit's own statements");
+    return workspace->index;
+}
+
+static void
+remember_rows(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output)
+{
+    DvRowIndex *index = index_of(info);
+    DvVector hashes = dv_vector_view(duckdb_data_chunk_get_vector(input, 1), NULL);
+
+    if (index && !dv_row_index_add(index, duckdb_vector_get_data(duckdb_data_chunk_get_vector(input, 0)), hashes.data,
+                                   hashes.validity, duckdb_data_chunk_get_size(input)))
+        duckdb_scalar_function_set_error(info, "there is no such stored row");
+    answer(input, output, TRUE);
+}
+
+static void
+recall_rows(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output)
+{
+    const DvRowIndex *index = index_of(info);
+    DvVector numbers = dv_vector_view(output, dv_type_of(DV_TYPE_BIGINT));
+    gsize rows = index ? duckdb_data_chunk_get_size(input) : 0;
+
+    dv_row_index_find(index, duckdb_vector_get_data(duckdb_data_chunk_get_vector(input, 0)), numbers.data, rows);
+    for (gsize row = 0; row < rows; row++) {
+        if (((const gint64 *)numbers.data)[row] < 0)
+            dv_vector_set_null(&numbers, row);
+    }
+}
+
 static void
 meet_rows(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output)
 {
@@ -166,13 +202,15 @@ typedef struct {
     const char *name;
     duckdb_scalar_function_t run;
     duckdb_type parameters[REJECT_ARGUMENTS + 1]; /* Up to the first INVALID. ANY stands for any number of them. */
+    duckdb_type result;                           /* Default: BOOLEAN. */
 } RowFunction;
 
 static gboolean
 register_function(DvEngine *engine, const RowFunction *row_function, GError **error)
 {
     duckdb_scalar_function function = duckdb_create_scalar_function();
-    duckdb_logical_type boolean = duckdb_create_logical_type(DUCKDB_TYPE_BOOLEAN);
+    duckdb_logical_type result =
+        duckdb_create_logical_type(row_function->result ? row_function->result : DUCKDB_TYPE_BOOLEAN);
 
     for (const duckdb_type *id = row_function->parameters; *id != DUCKDB_TYPE_INVALID; id++) {
         duckdb_logical_type type = duckdb_create_logical_type(*id);
@@ -181,7 +219,7 @@ register_function(DvEngine *engine, const RowFunction *row_function, GError **er
         duckdb_destroy_logical_type(&type);
     }
     duckdb_scalar_function_set_name(function, row_function->name);
-    duckdb_scalar_function_set_return_type(function, boolean);
+    duckdb_scalar_function_set_return_type(function, result);
     duckdb_scalar_function_set_volatile(function);
     duckdb_scalar_function_set_special_handling(function);
     duckdb_scalar_function_set_extra_info(function, engine, NULL);
@@ -189,7 +227,7 @@ register_function(DvEngine *engine, const RowFunction *row_function, GError **er
     duckdb_scalar_function_set_function(function, row_function->run);
 
     duckdb_state state = duckdb_register_scalar_function(engine->keeper, function);
-    duckdb_destroy_logical_type(&boolean);
+    duckdb_destroy_logical_type(&result);
     duckdb_destroy_scalar_function(&function);
     return state == DuckDBSuccess ||
            dv_fail(error, DV_ERROR_DATABASE, "the engine refused the function %s", row_function->name);
@@ -204,6 +242,8 @@ dv_row_functions_register(DvEngine *engine, GError **error)
          reject_rows,
          {DUCKDB_TYPE_BIGINT, DUCKDB_TYPE_VARCHAR, DUCKDB_TYPE_VARCHAR, DUCKDB_TYPE_VARCHAR, DUCKDB_TYPE_VARCHAR,
           DUCKDB_TYPE_VARCHAR}},
+        {"davit_remember", remember_rows, {DUCKDB_TYPE_BIGINT, DUCKDB_TYPE_UUID}},
+        {"davit_recall", recall_rows, {DUCKDB_TYPE_UUID}, DUCKDB_TYPE_BIGINT},
         {"davit_meet", meet_rows, {DUCKDB_TYPE_BIGINT, DUCKDB_TYPE_BOOLEAN}},
         {"davit_met", tell_met, {DUCKDB_TYPE_BIGINT}},
         {"davit_met_same", tell_met_same, {DUCKDB_TYPE_BIGINT}},

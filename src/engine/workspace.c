@@ -38,6 +38,25 @@ dv_workspace_new(DvEngine *engine, const DvWorkspaceHooks *hooks, GCancellable *
     return dv_workspace_keep_order(self, FALSE, error) ? g_steal_pointer(&self) : NULL;
 }
 
+static void
+drop_index(DvWorkspace *self)
+{
+    if (!self->index)
+        return;
+    g_clear_pointer(&self->index, dv_row_index_free);
+    dv_engine_lend_memory(self->engine, -self->index_bytes);
+}
+
+gboolean
+dv_workspace_make_index(DvWorkspace *self, gint64 rows)
+{
+    drop_index(self);
+    self->index_bytes = dv_row_index_size(rows);
+    if (dv_engine_lend_memory(self->engine, self->index_bytes))
+        self->index = dv_row_index_new(rows);
+    return self->index != NULL;
+}
+
 void
 dv_workspace_free(DvWorkspace *self)
 {
@@ -50,6 +69,7 @@ dv_workspace_free(DvWorkspace *self)
     g_ptr_array_unref(self->scans);
     g_hash_table_unref(self->inputs);
     dv_marks_free(self->marks);
+    drop_index(self);
     g_clear_error(&self->failure);
     g_free(self);
 }
@@ -70,6 +90,7 @@ void
 dv_workspace_reset(DvWorkspace *self)
 {
     g_hash_table_remove_all(self->inputs);
+    drop_index(self);
     dv_marks_free(self->marks);
     self->marks = dv_marks_new();
 }

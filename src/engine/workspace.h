@@ -4,6 +4,8 @@
  *   davit_count('NAME')     Adds the row to a counter, and is true.
  *   davit_reject(place, rule, column, reason, record, values)
  *                           Hands over a rejected row, and is false.
+ *   davit_remember(n, hash), davit_recall(hash)
+ *                           Put stored row n into the workspace's index; and find it there, or give NULL.
  *   davit_meet(n, same)     Notes that the input has the key of stored row n, which may be NULL, and is NOT same. A row
  *                           that is the same counts as 'unchanged', and as 'repeated keys' if another has met n too.
  *   davit_met(n), davit_met_same(n)
@@ -52,10 +54,14 @@ duckdb_connection dv_workspace_connection(const DvWorkspace *self);
 /* What @input points to stays valid for as long as SQL may name @key. It replaces an input of that key. */
 void dv_workspace_set_input(DvWorkspace *self, const char *key, const DvInput *input);
 
-/* Forgets the inputs, and which stored rows were met. */
+/* Makes room for davit_remember() to take @rows rows. Returns: FALSE if there is not the memory. */
+gboolean dv_workspace_make_index(DvWorkspace *self, gint64 rows);
+
+/* Forgets the inputs, the index, and which stored rows were met. */
 void dv_workspace_reset(DvWorkspace *self);
 
-/* Whether results keep the order of their inputs, at the price of reading each on one thread. At first they do not. */
+/* Whether results keep the order of their inputs, at the price of threads where that order shows. At first they do not.
+ */
 gboolean dv_workspace_keep_order(DvWorkspace *self, gboolean keep, GError **error);
 
 /* Like a driver's execute() and describe_query(). The error of an input or a hook comes back as it was set. */

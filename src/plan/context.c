@@ -468,8 +468,9 @@ dv_context_new(const DvFacts *facts, const DvPairing *pairing, gboolean filter, 
                                            dv_context_column(pairing->inferred), "surrogate", surrogate, "history",
                                            history, "lookups", lookups, "checks", checks, "unknown", unknown));
     json_object_update_new(
-        json, json_pack("{sb sb sb sb sb sb si si si si}", "filter", filter, "ordered", facts->ordered, "pending",
-                        facts->pending > 0, "careful", (facts->caution & DV_CAUTION_CHECK) != 0, "stages",
+        json, json_pack("{sb sb sb sb sb sb sb si si si si}", "spills", (facts->caution & DV_CAUTION_SPILL) != 0,
+                        "filter", filter, "ordered", facts->ordered, "pending", facts->pending > 0, "careful",
+                        (facts->caution & DV_CAUTION_CHECK) != 0, "stages",
                         (facts->caution & DV_CAUTION_STAGE) || reads_in_transaction(facts), "loose_key",
                         dv_pairing_has_loose_key(pairing), "text_type", dv_type_of(DV_TYPE_TEXT)->id, "boolean_type",
                         dv_type_of(DV_TYPE_BOOLEAN)->id, "bigint_type", dv_type_of(DV_TYPE_BIGINT)->id, "instant_type",

@@ -115,6 +115,7 @@ action_named(const char *name)
         [DV_ACTION_LIMITS] = "limits",
         [DV_ACTION_CHECK_CACHE] = "check_cache",
         [DV_ACTION_REBUILD_CACHE] = "rebuild_cache",
+        [DV_ACTION_INDEX_CACHE] = "index_cache",
         [DV_ACTION_WRITE_CACHE] = "write_cache",
     };
 

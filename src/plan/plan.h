@@ -15,6 +15,7 @@ typedef enum {
     DV_ACTION_LIMITS,        /* Fails the load for too many rejects, or for no rows. */
     DV_ACTION_CHECK_CACHE,   /* Counts 1 unless the input 'davit cache' can be believed. */
     DV_ACTION_REBUILD_CACHE, /* The query gives that input, from the input 'davit target'. */
+    DV_ACTION_INDEX_CACHE,   /* The statement fills the index; without the memory, the load starts over. */
     DV_ACTION_WRITE_CACHE,   /* The query gives the cache for the next load. */
 } DvAction;
 

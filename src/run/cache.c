@@ -123,6 +123,15 @@ dv_cache_rebuild(DvAttempt *attempt, const char *query, gint64 *rows, GError **e
     return spool != NULL;
 }
 
+gboolean
+dv_cache_make_index(DvAttempt *attempt, GError **error)
+{
+    if (dv_workspace_make_index(attempt->load->workspace, dv_spool_rows(attempt->cache->stored)))
+        return TRUE;
+    attempt->load->caution |= DV_CAUTION_SPILL;
+    return dv_fail(error, DV_ERROR_AGAIN, "the cache does not fit in memory");
+}
+
 typedef struct {
     const DvAttempt *attempt;
     GError *error;

@@ -67,7 +67,6 @@ dv_reading_request(const DvReading *self, const GPtrArray *columns)
         .query = self->query,
         .columns = columns,
         .condition = self->condition,
-        .ordered = self->attempt->facts.ordered,
         .in_transaction = self->relation.in_transaction,
     };
 }

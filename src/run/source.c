@@ -50,7 +50,7 @@ read_request(DvReading *self)
         .layout = &self->relation.origin->source->layout,
         .files = self->files,
         .first_file_number = self->first_file_number,
-        .workers = self->attempt->facts.ordered ? 1 : options->jobs,
+        .workers = options->jobs,
         .cancellable = options->cancellable,
         .on_bad_record = reject_record,
         .on_bad_file = dv_reading_refuse_file,

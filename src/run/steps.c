@@ -170,6 +170,8 @@ act(DvAttempt *self, const DvStep *step, gint64 *rows, GError **error)
         return dv_cache_check(self, rows, error);
     case DV_ACTION_REBUILD_CACHE:
         return dv_cache_rebuild(self, step->sql, rows, error);
+    case DV_ACTION_INDEX_CACHE:
+        return dv_cache_make_index(self, error) && run_statement(self, step, rows, error);
     case DV_ACTION_WRITE_CACHE:
         return dv_cache_write(self, step->sql, rows, error);
     default:

@@ -222,3 +222,23 @@ def test_an_old_or_damaged_cache_changes_nothing(on_postgres, source):
         content[at] ^= 1
         twins.cache.write_bytes(content if turn < 7 else content[:at])
         assert twins.load(ROWS if turn % 2 else changed) == {"read": 8, "updated": 1, "unchanged": 7}
+
+
+@pytest.mark.parametrize(("memory", "is_indexed"), [("2GB", True), ("100MB", False)])
+def test_a_cache_that_does_not_fit_in_memory_gives_the_same_result(on_postgres, memory, is_indexed):
+    on_postgres.source(columns={"id": "int", "v": "int"})
+    on_postgres.mapping(load="merge", key=["id"], missing="delete")
+    middle = "".join(f"{number},0\n" for number in range(3, 2_800_001))
+    on_postgres.load(f"id,v\n1,0\n2,0\n{middle}")
+    counts = on_postgres.load(f"id,v\n2,7\n{middle}0,9\n", "--memory", memory, "--jobs", "2")
+    assert counts == {"read": 2_800_000, "inserted": 1, "updated": 1, "unchanged": 2_799_998, "deleted": 1}
+    assert ("Find the stored keys of the staged rows" in steps(on_postgres)) == is_indexed
+    assert on_postgres.rows("select * from t where id < 4") == ["0|9", "2|7", "3|0"]
+
+
+def test_a_key_that_the_table_has_twice_is_not_taken_for_missing(on_postgres):
+    on_postgres.execute("create table t (id int, v text); insert into t values (1, 'a'), (1, 'b')")
+    on_postgres.source(columns={"id": "int", "v": "text"})
+    on_postgres.mapping(load="merge", key=["id"], missing="delete", change_filter="always")
+    assert "more than one row for id = 1" in on_postgres.refuse("id,v\n1,a\n")
+    assert on_postgres.rows("select * from t") == ["1|a", "1|b"]

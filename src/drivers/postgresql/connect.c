@@ -132,6 +132,9 @@ set_up(DvPgConnection *self, const DvEndpoint *endpoint, GError **error)
     g_autofree char *zone = dv_pg_literal(endpoint->timezone ? endpoint->timezone : "UTC");
 
     g_string_append_printf(sql, "SET TimeZone = %s;", zone);
+    /* A plan describes one table after the other, and runs nobody's SQL. */
+    if (self->session->context.access == DV_ACCESS_PLAN)
+        g_string_append(sql, "SET plan_cache_mode = force_generic_plan;");
     if (endpoint->schema) {
         /* The usual path stays behind the schema: it has the types and operators of extensions. */
         g_autofree char *schema = dv_pg_literal(endpoint->schema);
