@@ -120,6 +120,11 @@ function hasOneSpelling(column) {
     return !/^(real|double|long_decimal|json|native)$/.test(column.type.kind);
 }
 
+/* The engine makes a join of a subquery or of a long IN list, and a join keeps no order. */
+function mayJoin(check) {
+    return /\b(select|from|in|any|all|some)\b/i.test(check.condition || "");
+}
+
 function flowColumns(chosen) {
     return columns.all.concat(
         [
@@ -225,7 +230,7 @@ function choosePath() {
             return lookup.sparse || lookup.unmatched === "infer";
         });
     chosen.marks_recycled = Boolean(load.pending && history && load.effective);
-    chosen.numbered_order = load.ordered && load.lookups.length > 0;
+    chosen.numbered_order = load.ordered && (load.lookups.length > 0 || load.checks.some(mayJoin));
     chosen.hands_over = canHandOver(chosen);
     chosen.flow_columns = flowColumns(chosen);
     chosen.staged_columns = stagedColumns(chosen);

@@ -272,6 +272,19 @@ dv_query_wants_file_columns(const DvQuery *self)
     return self->wants_file_columns;
 }
 
+gboolean
+dv_query_sorts(const DvQuery *self)
+{
+    const json_t *modifier = NULL;
+    gsize i = 0;
+
+    json_array_foreach (json_object_get(self->root, "modifiers"), i, modifier) {
+        if (dv_tree_is(modifier, "ORDER_MODIFIER"))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static gboolean
 orders_by_position(const json_t *modifier)
 {

@@ -27,6 +27,9 @@ const GPtrArray *dv_query_tables(const DvQuery *self);
  * Returns: (transfer full) (element-type DvQueryTable) */
 GPtrArray *dv_query_foreign_tables(const char *sql, DvPlace place);
 
+/* Whether its result has an ORDER BY. */
+gboolean dv_query_sorts(const DvQuery *self);
+
 /* Whether it names a column _file or _line. */
 gboolean dv_query_wants_file_columns(const DvQuery *self);
 

@@ -250,6 +250,9 @@ void dv_reading_restrict(DvReading *self, const char *condition);
 
 DvRead dv_reading_request(const DvReading *self, const GPtrArray *columns);
 
+/* Whether the input's own order is the result's. The engine would give it up at a join, or at a long IN list. */
+gboolean dv_reading_needs_one_worker(const DvReading *self);
+
 /* Returns: (transfer none): the reading of the origin whose key is @key. */
 DvReading *dv_attempt_reading(const DvAttempt *self, const char *key);
 

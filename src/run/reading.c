@@ -59,6 +59,14 @@ dv_reading_restrict(DvReading *self, const char *condition)
     *kept = at_server ? both(before, condition) : g_strdup_printf("(select * from %s where %s)", before, condition);
 }
 
+gboolean
+dv_reading_needs_one_worker(const DvReading *self)
+{
+    const DvQuery *query = self->attempt->load->task->reads->query;
+
+    return self->attempt->facts.ordered && query && !dv_query_sorts(query);
+}
+
 DvRead
 dv_reading_request(const DvReading *self, const GPtrArray *columns)
 {
@@ -67,6 +75,7 @@ dv_reading_request(const DvReading *self, const GPtrArray *columns)
         .query = self->query,
         .columns = columns,
         .condition = self->condition,
+        .ordered = dv_reading_needs_one_worker(self),
         .in_transaction = self->relation.in_transaction,
     };
 }

@@ -65,6 +65,8 @@ open_scan(gpointer data, const int *wanted, guint count, GError **error)
     DvReadFiles request = read_request(self);
     g_autofree int *columns = g_memdup2(wanted, count * sizeof(int));
 
+    if (dv_reading_needs_one_worker(self))
+        request.workers = 1;
     for (guint i = 0; i < count; i++) {
         const char *name = ((const DvColumn *)self->engine_columns->pdata[wanted[i]])->name;
         for (gsize a = 0; (guint)wanted[i] >= self->relation.columns->len && a < G_N_ELEMENTS(added_columns); a++) {

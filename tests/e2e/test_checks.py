@@ -97,3 +97,16 @@ def test_check_data_finds_stored_rows(project):
     outcome = project.davit("check", "--data", status=1)
     assert "positive" in outcome.out + outcome.err
     assert "-7" in outcome.out + outcome.err
+
+
+@pytest.mark.parametrize("condition", ["g in (select g from known)", "g in (0, 1, 2, 3, 4, 5, 6, 9, 20)"])
+def test_a_check_that_joins_keeps_the_order_of_a_file(on_duckdb, condition):
+    rows = "id,g\n" + "".join(f"{n},{n % 7}\n" for n in range(200_000))
+    on_duckdb.source()
+    on_duckdb.source("known")
+    on_duckdb.write("known.csv", "g\n" + "".join(f"{g}\n" for g in range(7)))
+    on_duckdb.mapping(
+        sql="select * from src order by id", to="out.csv", load="replace", checks=[{"condition": condition}]
+    )
+    on_duckdb.load(rows)
+    assert (on_duckdb.folder / "out.csv").read_text().split() == rows.split()

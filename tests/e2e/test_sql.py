@@ -105,3 +105,11 @@ def test_a_decimal_that_the_engine_cannot_hold_is_not_ordered_as_text(on_duckdb)
         "select v from erp.s where v = '10'",
     ]:
         assert on_duckdb.davit("sql", query).out == "v\n10\n"
+
+
+def test_a_filter_keeps_the_order_of_a_large_input(on_duckdb):
+    rows = "id,g\n" + "".join(f"{n},{n % 7}\n" for n in range(300_000))
+    on_duckdb.source()
+    on_duckdb.mapping(sql="select * from src where g in (0, 1, 2, 3, 4, 5, 6, 9, 20)", to="out.csv", load="replace")
+    on_duckdb.load(rows)
+    assert (on_duckdb.folder / "out.csv").read_text().split() == rows.split()
