@@ -143,9 +143,52 @@ function allSet(lookup) {
     );
 }
 
+/* A long decimal is text in the engine. As a number it is exact, or the load fails. */
+function asNumber(column) {
+    var number = davitConvert(column.sql, column.type.id, load.number_type);
+    var advice =
+        " does not fit the " +
+        typeOf(load.number_type).name +
+        " in which checks and lookups compute; cast it in the mapping, as in " +
+        column.sql +
+        "::double";
+
+    return (
+        "coalesce(" +
+        number +
+        ", case when " +
+        column +
+        " is not null then error(" +
+        shown([column]) +
+        " || " +
+        quoteText(advice) +
+        ") end)"
+    );
+}
+
+/* A mapping's expression on the row, in brackets. A long decimal in it is a number, unless it is cast or tested with IS.
+ * In a subquery, a name may be another table's, so such an expression is left as it is. */
+function rowExpression(sql) {
+    /* Each group always takes part, since MuJS hands a replacer none from the first that does not. */
+    var token = /('[^']*'|--.*|(?:"[^"]*")+|[\w.\u0080-\uffff]+)(\s*(?:::|\(|(?:as|is)\b)|)/gi;
+
+    function computable(text, name, follower) {
+        if (follower) return text;
+
+        var quoted = (name.charAt(0) === '"' ? name : quoteName(name)).toLowerCase();
+        var column = load.row.filter(function (c) {
+            return c.type.kind === "long_decimal" && c.sql.toLowerCase() === quoted;
+        })[0];
+        return column ? asNumber(column) : text;
+    }
+    return "(" + (/\bselect\b/i.test(sql) ? sql : sql.replace(token, computable)) + "\n)";
+}
+
 /* An open bound stands for the least or greatest value, since a join on plain comparisons is far quicker. */
 function bound(column, sign) {
-    var type = column.type;
+    var isLong = column.type.kind === "long_decimal";
+    var type = isLong ? typeOf(load.number_type) : column.type;
+    var value = isLong ? asNumber(column) : column.sql;
     var nines = new Array(type.precision - type.scale + 1).join("9") + "." + new Array(type.scale + 1).join("9");
     var extreme = {
         smallint: "32767",
@@ -159,7 +202,7 @@ function bound(column, sign) {
         timestamptz: "infinity"
     }[type.kind];
 
-    return extreme ? "coalesce(" + column + ", cast('" + sign + extreme + "' as " + type.engine + "))" : column.sql;
+    return extreme ? "coalesce(" + value + ", cast('" + sign + extreme + "' as " + type.engine + "))" : value;
 }
 
 /* A long decimal is text in the engine, where 1.50 is not 1.5. */
@@ -191,7 +234,7 @@ function lookupJoin(lookup) {
         conditions.push(expose(lookup.history.from.sql) + " <= " + at, at + " < " + expose(end));
     }
     if (lookup.between) {
-        var value = "(" + lookup.between + "\n)";
+        var value = rowExpression(lookup.between);
         conditions.push(
             expose(bound(lookup.low, "-")) + " <= " + value,
             value + " <= " + expose(bound(lookup.high, ""))
@@ -394,7 +437,7 @@ function findCheckFaults(check) {
         });
         addFault(
             {
-                when: "not (" + check.condition + "\n)",
+                when: "not " + rowExpression(check.condition),
                 rule: check.name,
                 column: mentioned.length === 1 ? mentioned[0].name : null,
                 reason:
@@ -454,7 +497,7 @@ function typedCte(previous) {
             return c.conversion + " as " + c.value;
         });
 
-    if (load.delete_when) added.push("coalesce(" + load.delete_when + "\n, false) as _davit_delete");
+    if (load.delete_when) added.push("coalesce(" + rowExpression(load.delete_when) + ", false) as _davit_delete");
     if (history && history.row_dates) {
         var date = davitExact(
             history.dated ? quoteName(latest.source) : "(" + load.effective + "\n)",

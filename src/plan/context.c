@@ -2,6 +2,9 @@
 #include "plan/convert.h"
 #include "project/sql-tokens.h"
 
+/* Of a long decimal that an expression computes with. A product of two still has 14 digits before the point. */
+#define NUMBER_SCALE 12
+
 static json_t *
 strings(const char *const *list)
 {
@@ -467,6 +470,7 @@ dv_context_new(const DvFacts *facts, const DvPairing *pairing, gboolean filter, 
                                            pairs_json(mapping, pairing), "latest", latest_json(pairing), "inferred",
                                            dv_context_column(pairing->inferred), "surrogate", surrogate, "history",
                                            history, "lookups", lookups, "checks", checks, "unknown", unknown));
+    json_object_set_new(json, "number_type", json_integer(dv_type_decimal(DV_MAX_DECIMAL_DIGITS, NUMBER_SCALE)->id));
     json_object_update_new(
         json, json_pack("{sb sb sb sb sb sb sb si si si si}", "spills", (facts->caution & DV_CAUTION_SPILL) != 0,
                         "filter", filter, "ordered", facts->ordered, "pending", facts->pending > 0, "careful",

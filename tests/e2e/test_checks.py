@@ -110,3 +110,25 @@ def test_a_check_that_joins_keeps_the_order_of_a_file(on_duckdb, condition):
     )
     on_duckdb.load(rows)
     assert (on_duckdb.folder / "out.csv").read_text().split() == rows.split()
+
+
+def test_expressions_compute_with_a_decimal_without_a_size(on_postgres):
+    project = on_postgres
+    project.execute(
+        """create table s (id int, "Amount" numeric);
+        insert into s values (1, 9), (2, 10.50), (3, -3), (4, 0.0), (5, null);
+        create table band (lo numeric, hi numeric, name text);
+        insert into band values (null, 9, 'low'), (10, 100, 'high')"""
+    )
+    band = {"table": "dw.band", "between": {"value": "amount", "low": "lo", "high": "hi"}, "take": ["name"]}
+    keys = {"from_": "dw.s", "load": "merge", "key": ["id"], "max_rejects": 1}
+    checks = [{"condition": """amount >= 0 and "Amount" < '11' and 'amount' <> ''"""}]
+    project.mapping(**keys, checks=checks, delete_when="amount = 0", lookups=[band | {"unmatched": "keep"}])
+    assert project.run() == {"read": 5, "inserted": 3, "rejected": 1, "skipped": 1}
+    assert project.rows("select * from t") == ["1|9|low", "2|10.50|high", "5|~|~"]
+
+    project.execute("drop table t; insert into s values (6, 1e-20)")
+    project.mapping(**keys, checks=checks)
+    assert 'Amount = "0.00000000000000000001" does not fit' in project.fail()
+    project.mapping(**keys, checks=[{"condition": "amount::double >= 0 and cast(amount as double) < 11"}])
+    assert project.run() == {"read": 6, "inserted": 5, "rejected": 1}
