@@ -170,6 +170,66 @@ open_relations(DvAttempt *self, GError **error)
 }
 
 static gboolean
+add_name(gpointer data, G_GNUC_UNUSED guint count, G_GNUC_UNUSED const char *const *names, const char *const *values,
+         G_GNUC_UNUSED GError **error)
+{
+    if (values)
+        dv_columns_add(data, values[0], dv_type_of(DV_TYPE_TEXT));
+    return TRUE;
+}
+
+static gboolean
+check_distinct(const GPtrArray *columns, DvPlace place, GError **error)
+{
+    for (guint i = 1; i < columns->len; i++) {
+        const char *name = ((const DvColumn *)columns->pdata[i])->name;
+        for (guint k = 0; k < i; k++) {
+            if (g_ascii_strcasecmp(name, ((const DvColumn *)columns->pdata[k])->name) == 0)
+                return dv_fail_at(
+                    error, place,
+                    "the SQL gives two columns that are called \"%s\"; rename one with AS, or leave it out", name);
+        }
+    }
+    return TRUE;
+}
+
+/* The engine calls the second "a" of a subquery "a_1". Only DESCRIBE shows the names as the SQL gives them. */
+static gboolean
+check_own_names(const DvAttempt *self, GError **error)
+{
+    g_autoptr(DvInputQuery) plain = dv_input_query_new(self->load->task->reads, self->relations, FALSE);
+    g_autoptr(GPtrArray) names = dv_columns_new();
+    g_autofree char *from = g_strdup_printf("(describe %s)", plain->from);
+    g_autofree char *sql =
+        dv_input_query_select(&(DvInputQuery){.sources = plain->sources, .from = from}, "column_name");
+
+    return dv_workspace_execute(self->load->workspace, sql, add_name, names, NULL, error) &&
+           check_distinct(names, self->load->task->mapping->sql_place, error);
+}
+
+static gboolean
+has_numbered_name(const GPtrArray *columns)
+{
+    for (guint i = 0; i < columns->len; i++) {
+        if (g_str_has_suffix(((const DvColumn *)columns->pdata[i])->name, "_1"))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean
+check_names(const DvAttempt *self, GError **error)
+{
+    const DvTask *task = self->load->task;
+
+    if (self->load->purpose != DV_PURPOSE_LOAD || !task->mapping->sql)
+        return TRUE;
+    if (!task->reads->query)
+        return check_distinct(self->input->columns, task->mapping->sql_place, error);
+    return !has_numbered_name(self->input->columns) || check_own_names(self, error);
+}
+
+static gboolean
 bind_input(DvAttempt *self, gboolean trace, GError **error)
 {
     const DvReads *reads = self->load->task->reads;
@@ -243,7 +303,7 @@ dv_attempt_plan(DvAttempt *self, GError **error)
     if (!has_work(self) && !load->only_plans)
         return TRUE;
     if (!dv_workspace_keep_order(load->workspace, self->facts.ordered, error) || !open_relations(self, error) ||
-        !dv_attempt_apply_watermark(self, error) || !bind_input(self, TRUE, error))
+        !dv_attempt_apply_watermark(self, error) || !bind_input(self, TRUE, error) || !check_names(self, error))
         return FALSE;
     restrict_input(self);
 

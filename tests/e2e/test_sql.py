@@ -107,6 +107,22 @@ def test_a_decimal_that_the_engine_cannot_hold_is_not_ordered_as_text(on_duckdb)
         assert on_duckdb.davit("sql", query).out == "v\n10\n"
 
 
+def test_two_columns_of_one_name_are_not_loaded(project):
+    project.source()
+    project.write("src.csv", "id,a\n1,2\n")
+    for keys in [
+        {"sql": "select id, a, a + 1 as A from src"},
+        {"sql": "with s as (from src) select * from s join s o on s.id = o.id"},
+        {"sql": "select 1 as a, 2 as a", "engine": "dw"},
+        {"sql": "select 1 as a, 2 as a", "engine": "dw", "to": "out.csv"},
+    ]:
+        project.mapping(load="replace", **keys)
+        assert "two columns that are called" in project.fail(status=None)
+    project.mapping(load="replace", sql="select a, a + 1 as a_1 from src")
+    project.run()
+    assert project.rows("select a, a_1 from t") == ["2|3"]
+
+
 def test_a_filter_keeps_the_order_of_a_large_input(on_duckdb):
     rows = "id,g\n" + "".join(f"{n},{n % 7}\n" for n in range(300_000))
     on_duckdb.source()
