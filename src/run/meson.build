@@ -6,6 +6,7 @@ run = declare_dependency(
     'cache.c',
     'counts.c',
     'export.c',
+    'expressions.c',
     'foresee.c',
     'headers.c',
     'ledger.c',

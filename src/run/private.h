@@ -184,6 +184,9 @@ gboolean dv_attempt_account(DvAttempt *self, DvCounts *counts, GError **error);
 
 void dv_attempt_warn_of_checks(DvAttempt *self);
 
+/* If an expression of the mapping does not fit the row, replaces @error by one that has its place. */
+gboolean dv_attempt_blame_expression(const DvAttempt *self, GError **error);
+
 gboolean dv_attempt_run_steps(DvAttempt *self, GError **error);
 
 /* Runs the steps that follow a failure too, once the transaction has been rolled back. */

@@ -214,6 +214,8 @@ explain_failure(DvAttempt *self, const DvStep *step, GError **error)
         return dv_attempt_explain_giving_up(self, error);
     if (problem->domain != DV_ERROR || (problem->code != DV_ERROR_DATABASE && problem->code != DV_ERROR_VIOLATION))
         return FALSE;
+    if (step->in_engine && problem->code == DV_ERROR_DATABASE && dv_attempt_blame_expression(self, error))
+        return FALSE;
     /* What the engine refuses in the mapping's own SQL, a closer look at the target does not change. */
     if (step->in_engine && step->action != DV_ACTION_WRITE)
         problem->code = DV_ERROR_DATABASE;

@@ -132,3 +132,23 @@ def test_expressions_compute_with_a_decimal_without_a_size(on_postgres):
     assert 'Amount = "0.00000000000000000001" does not fit' in project.fail()
     project.mapping(**keys, checks=[{"condition": "amount::double >= 0 and cast(amount as double) < 11"}])
     assert project.run() == {"read": 6, "inserted": 5, "rejected": 1}
+
+
+def test_a_bad_expression_has_its_place(project):
+    project.source()
+    project.write("src.csv", "id,amount\n1,2\n")
+    project.mapping("dim", load="scd2", key=["id"])
+    project.run()
+    lookup = {"table": "dw.dim", "match": {"id": "id"}, "take": {"was": "amount"}, "as_of": "amout"}
+    for keys in [
+        {"delete_when": "amout = 0"},
+        {"effective": "amout"},
+        {"checks": [{"condition": "id > 0"}, {"condition": "amout > 0"}]},
+        {"lookups": [lookup]},
+    ]:
+        project.mapping(load="scd2", key=["id"], **keys)
+        message = project.fail("t", status=None)
+        assert "mappings/t.yml:5:" in message
+        assert '"amout" not found' in message
+        assert '"amount"' in message
+        assert "davit_" not in message
