@@ -2,6 +2,7 @@ import os
 import uuid
 
 import pytest
+
 from project import Project, psql
 
 
