@@ -7,6 +7,8 @@
     <file>dialects/duckdb.yml</file>
     <file>dialects/postgresql.yml</file>
     <file>dialects/standard.yml</file>
+    <file>faults.js</file>
+    <file>lookups.js</file>
     <file>merge.yml</file>
     <file>path.js</file>
     <file>replace.yml</file>

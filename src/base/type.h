@@ -93,6 +93,13 @@ gboolean dv_type_is_held_as_text(const DvType *self);
 /* Whether the precision of @self counts the digits of a second's fraction: times, timestamps and intervals. */
 gboolean dv_type_has_fraction(const DvType *self);
 
+/* Whether it is a date, a timestamp or a timestamptz. */
+static inline gboolean
+dv_type_is_dated(const DvType *self)
+{
+    return self->kind == DV_TYPE_DATE || self->kind == DV_TYPE_TIMESTAMP || self->kind == DV_TYPE_TIMESTAMPTZ;
+}
+
 static inline gboolean
 dv_type_is_number(const DvType *self)
 {

@@ -2,6 +2,7 @@
 #include "base/json-scan.h"
 #include "cli/cli.h"
 #include "files/writer.h"
+#include "plan/convert.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -46,7 +47,7 @@ column_at(const DvPrinter *self, guint index)
 static gboolean
 is_number(const DvColumn *column)
 {
-    return dv_type_is_number(column->type->kind == DV_TYPE_ENGINE ? column->type->element : column->type);
+    return dv_type_is_number(dv_convert_portable_type(column->type));
 }
 
 static int
@@ -152,7 +153,7 @@ static void
 start_result(gpointer data, const GPtrArray *columns)
 {
     DvPrinter *self = data;
-    g_autofree const char **names = g_new(const char *, columns->len + 1);
+    g_autofree const char **names = g_new0(const char *, columns->len + 1);
 
     print_page(self);
     g_ptr_array_set_size(self->cells, 0);

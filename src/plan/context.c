@@ -81,12 +81,6 @@ dv_pairing_has_loose_key(const DvPairing *pairing)
 }
 
 static gboolean
-is_time(const DvType *type)
-{
-    return type->kind == DV_TYPE_DATE || type->kind == DV_TYPE_TIMESTAMP || type->kind == DV_TYPE_TIMESTAMPTZ;
-}
-
-static gboolean
 is_listed(GStrv names, const char *name)
 {
     for (; names && *names; names++) {
@@ -101,7 +95,7 @@ pair_json(const DvMapping *mapping, const DvPairing *pairing, const DvColumnPair
 {
     const DvColumnRule *rule = pair->rule;
     const DvType *type = pair->target->type;
-    gboolean dates_versions = pairing->versions.from && pair->source == pairing->latest && is_time(type);
+    gboolean dates_versions = pairing->versions.from && pair->source == pairing->latest && dv_type_is_dated(type);
     gboolean compared = dv_pair_is_compared(pair) && !dates_versions;
     gboolean in_place = rule->overwrite || pair->previous;
     const struct {
@@ -331,7 +325,7 @@ add_member_value(json_t *member, const DvColumn *column, const char *value, gboo
 static const char *
 unknown_key_value(const DvType *type, const char *number)
 {
-    if (is_time(type))
+    if (dv_type_is_dated(type))
         return "1900-01-01";
     return type->kind == DV_TYPE_UUID ? "00000000-0000-0000-0000-000000000000" : number;
 }

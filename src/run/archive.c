@@ -1,6 +1,6 @@
 /* Moves files out of the drop folder, once all loads of a run have ended. A run that is cut short leaves them to the
  * next. */
-#include "run/private.h"
+#include "run/ledger.h"
 
 static void
 warn(const DvRun *self, const char *what, const GError *problem)

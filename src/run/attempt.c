@@ -1,5 +1,6 @@
 /* Gathers the facts for one try at a load, and has them planned. */
-#include "run/private.h"
+#include "run/cache.h"
+#include "run/reading.h"
 
 DvAttempt *
 dv_attempt_new(DvLoad *load)

@@ -1,6 +1,7 @@
 /* The change filter's cache: the key and a hash of each row that the last load left in the target. It is believed only
  * while the target's stamp is the one that it was sealed with. */
-#include "run/private.h"
+#include "run/cache.h"
+#include "run/reading.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>

@@ -1,5 +1,5 @@
 /* Counting rows: the limits on rejects, and the proof that every row is accounted for. */
-#include "run/private.h"
+#include "run/ledger.h"
 
 #define SHOWN_REJECTS 5
 /* A load that is bound to fail goes on for this many more rejects, so that one run shows what there is to mend. */

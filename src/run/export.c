@@ -1,6 +1,6 @@
 /* A target that is a file. Its rows go to a draft, which the commit puts in place. */
 #include "files/writer.h"
-#include "run/private.h"
+#include "run/attempt.h"
 
 #include <errno.h>
 #include <fcntl.h>

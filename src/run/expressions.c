@@ -1,5 +1,5 @@
 /* Finds which of a mapping's expressions made a statement fail, by binding each alone against an empty row. */
-#include "run/private.h"
+#include "run/attempt.h"
 
 typedef struct {
     const DvAttempt *attempt;

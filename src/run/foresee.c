@@ -1,5 +1,5 @@
 /* What can be told of loads without running them: their mistakes, and their plans. */
-#include "run/private.h"
+#include "run/ledger.h"
 
 #define TASKS_WORTH_A_THREAD 16
 

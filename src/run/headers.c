@@ -1,6 +1,6 @@
 /* Files without declared columns must agree on theirs. Where they do not, and there is a quarantine, this says which
  * ones are at fault: were all their columns put together, one file with an extra column would make the others bad. */
-#include "run/private.h"
+#include "run/reading.h"
 
 /* The files that have the same columns, in any order. */
 typedef struct {

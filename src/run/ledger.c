@@ -1,6 +1,6 @@
 /* The ledger of files. Entries are only added, and the last one of a path says what that path held. */
+#include "run/ledger.h"
 #include "engine/text-rows.h"
-#include "run/private.h"
 
 enum { PATH, HASH, FINGERPRINT, STATUS, BYTES, RECORDS, ENTRY, COLUMNS };
 

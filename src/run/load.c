@@ -1,5 +1,5 @@
 /* A load's sessions, and its dealings with files. protocol.c has the order in which it goes. */
-#include "run/private.h"
+#include "run/ledger.h"
 
 #include <glib/gstdio.h>
 

@@ -1,7 +1,7 @@
 /* The commands that show rows and write none: preview, sql, and the checks on stored rows. */
 #include "base/format.h"
 #include "project/sql-tokens.h"
-#include "run/private.h"
+#include "run/attempt.h"
 
 /* Hands rows on as text, until it has had enough. Without an output it only counts them. */
 typedef struct {

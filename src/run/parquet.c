@@ -2,7 +2,7 @@
  * file's types. So files are grouped by schema, and each group is converted exactly. */
 #include "files/reader.h"
 #include "plan/convert.h"
-#include "run/private.h"
+#include "run/reading.h"
 
 typedef struct {
     GArray *indexes;    /* guint: of its files. */

@@ -1,5 +1,6 @@
 /* The order of a load: lock, choose the files, and then for each transaction begin, plan, write, record, commit. */
-#include "run/private.h"
+#include "run/cache.h"
+#include "run/ledger.h"
 
 #define FILE_POLL_INTERVAL G_USEC_PER_SEC
 
@@ -207,9 +208,9 @@ combine_errors(GError **error, GError *last, const GError *first)
 {
     gboolean explains = last->domain == DV_ERROR && last->code == DV_ERROR_DATA;
 
-    if (g_error_matches(first, DV_ERROR, DV_ERROR_VIOLATION) && explains)
+    if (first && g_error_matches(first, DV_ERROR, DV_ERROR_VIOLATION) && explains)
         dv_fail(error, DV_ERROR_DATA, "%s\nthe database said: %s", last->message, first->message);
-    else if (g_error_matches(first, DV_ERROR, DV_ERROR_NOT_HELD) && !explains)
+    else if (first && g_error_matches(first, DV_ERROR, DV_ERROR_NOT_HELD) && !explains)
         dv_fail(error, DV_ERROR_DATA, "%s\nwith decimals read as text: %s", first->message, last->message);
     else
         g_propagate_error(error, g_error_copy(last));

@@ -1,5 +1,5 @@
 /* Tables and queries of databases, as inputs of the engine. */
-#include "run/private.h"
+#include "run/reading.h"
 
 #include <glib/gstdio.h>
 

@@ -1,6 +1,6 @@
 /* What a load writes into the state tables beside its rows, and the rejects that the next one reads back. */
 #include "files/reader.h"
-#include "run/private.h"
+#include "run/ledger.h"
 
 /* Another try cannot mend a record that is unreadable, and would let one of two rows with the same key slip in. */
 #define FINAL_RULES "'record', 'type', 'duplicate_key', 'null_key', 'stored_key'"

@@ -1,5 +1,5 @@
 /* Runs loads in dependency order, as many at a time as there are jobs. */
-#include "run/private.h"
+#include "run/load.h"
 
 typedef struct Job Job;
 

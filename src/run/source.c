@@ -1,7 +1,7 @@
 /* Sources of files, as inputs of the engine. */
 #include "files/reader.h"
 #include "plan/convert.h"
-#include "run/private.h"
+#include "run/reading.h"
 
 static const struct {
     const char *name;

@@ -1,5 +1,5 @@
 /* The tables in which a target keeps Davit's state, so that it commits with the rows. docs/state.md describes them. */
-#include "run/private.h"
+#include "run/state.h"
 
 #define FORMAT_VERSION 1
 #define FORMAT_TABLE "davit_format"

@@ -1,5 +1,6 @@
 /* Carries out the steps of a plan. */
-#include "run/private.h"
+#include "run/cache.h"
+#include "run/reading.h"
 
 static gboolean
 execute(DvAttempt *self, const DvStep *step, DvRowFunc on_row, gpointer data, gint64 *changed, GError **error)

@@ -1,6 +1,6 @@
 /* The commands that look at the state which a target keeps: its rejects and its ledger. */
+#include "run/load.h"
 #include "run/log.h"
-#include "run/private.h"
 
 #include <fnmatch.h>
 

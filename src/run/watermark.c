@@ -3,7 +3,8 @@
  * `high` is the greatest value that the source had before the load read it. A transaction that was open then may still
  * commit rows below it, but none below the `high` of the last load before it began. So each such transaction holds the
  * next load back to that earlier value, until it has ended. Holds are oldest first; a NULL `from` means everything. */
-#include "run/private.h"
+#include "plan/convert.h"
+#include "run/reading.h"
 
 /* A slip such as the year 2099 must not become a mark that no real row will reach. */
 #define FUTURE_DAYS 366
@@ -16,15 +17,9 @@ typedef struct {
 } Mark;
 
 static gboolean
-is_time(const DvType *type)
-{
-    return type->kind == DV_TYPE_DATE || type->kind == DV_TYPE_TIMESTAMP || type->kind == DV_TYPE_TIMESTAMPTZ;
-}
-
-static gboolean
 is_number(const DvType *type)
 {
-    return dv_type_is_number(type->kind == DV_TYPE_ENGINE ? type->element : type);
+    return dv_type_is_number(dv_convert_portable_type(type));
 }
 
 static json_t *
@@ -48,7 +43,7 @@ condition_from(const Mark *self, GError **error)
     const DvType *type = self->column->type;
     gboolean in_seconds = mapping->lookback && g_str_has_suffix(mapping->lookback, "seconds");
 
-    if (mapping->lookback && !(in_seconds ? is_time(type) : is_number(type))) {
+    if (mapping->lookback && !(in_seconds ? dv_type_is_dated(type) : is_number(type))) {
         dv_fail_at(error, dv_mapping_place(mapping, "lookback"), "\"%s\" is of the type %s, and `lookback` is %s",
                    self->column->name, type->name,
                    in_seconds ? "a span of time" : "a number; give it a unit, as in 2h");
@@ -78,7 +73,7 @@ measure(const Mark *self, const char *condition, GPtrArray *row, GError **error)
     g_autofree char *name = dv_quote_name(self->column->name);
     g_autofree char *limit_day = g_date_time_format(limit, "%F");
     g_autofree char *plausible =
-        is_time(self->column->type) ? g_strdup_printf("%s < '%s'", name, limit_day) : g_strdup("true");
+        dv_type_is_dated(self->column->type) ? g_strdup_printf("%s < '%s'", name, limit_day) : g_strdup("true");
     g_autofree char *query = at_server && reading->query ? g_strdup_printf("(%s\n) q", reading->query) : NULL;
     const char *rows = !at_server ? reading->relation.sql : query ? query : reading->relation.table->sql_name;
     const char *last = condition ? json_string_value(json_object_get(self->last, "high")) : NULL;

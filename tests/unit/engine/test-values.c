@@ -198,7 +198,7 @@ test_hash(void)
     for (gsize i = 0; i < G_N_ELEMENTS(differing); i++) {
         g_autofree char *sql = g_strdup_printf("SELECT davit_hash(%s)::varchar", differing[i]);
         char *hash = query(sql);
-        g_assert_true(g_ascii_isdigit(*hash) && g_hash_table_add(seen, hash));
+        g_assert_true(strlen(hash) == 36 && g_ascii_isxdigit(*hash) && g_hash_table_add(seen, hash));
     }
     expect("true", "SELECT davit_hash('nan'::double) = davit_hash(-('nan'::double))");
 
