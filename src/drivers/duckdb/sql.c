@@ -90,10 +90,12 @@ statement_fetch_all(Statement *self, ChunkFunc on_chunk, gpointer data, GError *
     return !message || fail(message, self->cancellable, error);
 }
 
-/* A statement that was given up keeps its threads working, and its inputs open, until the next one starts. */
+/* A statement that was given up keeps its threads working, and its inputs open, until the next one starts. That
+ * one waits for those threads, which stop only if interrupted. */
 static void
 end_abandoned_statement(duckdb_connection connection)
 {
+    duckdb_interrupt(connection);
     duckdb_query(connection, "SELECT 1", NULL);
 }
 

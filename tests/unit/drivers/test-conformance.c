@@ -342,7 +342,7 @@ locks_make_sessions_take_turns(Fixture *fixture, G_GNUC_UNUSED gconstpointer dia
 static gpointer
 cancel_soon(gpointer cancellable)
 {
-    g_usleep(g_test_rand_int_range(0, 20000));
+    g_usleep(g_test_rand_int_range(0, 1 << g_test_rand_int_range(8, 15)));
     g_cancellable_cancel(cancellable);
     return NULL;
 }
