@@ -285,6 +285,25 @@ dv_query_sorts(const DvQuery *self)
     return FALSE;
 }
 
+gboolean
+dv_query_only_totals(const DvQuery *self)
+{
+    static const char *const totals[] = {"count", "count_star", "sum", "avg", "min", "max", NULL};
+    const json_t *item = NULL;
+    gboolean has_total = FALSE;
+    gsize i = 0;
+
+    json_array_foreach (json_object_get(self->root, "select_list"), i, item) {
+        gboolean is_total =
+            dv_tree_is(item, "FUNCTION") && g_strv_contains(totals, dv_tree_text(item, "function_name"));
+        if (!is_total && !dv_tree_is(item, "COLUMN_REF"))
+            return FALSE;
+        has_total |= is_total;
+    }
+    return has_total && dv_tree_is(json_object_get(self->root, "from_table"), "BASE_TABLE") &&
+           !json_array_size(json_object_get(json_object_get(self->root, "cte_map"), "map"));
+}
+
 static gboolean
 orders_by_position(const json_t *modifier)
 {

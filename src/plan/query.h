@@ -30,6 +30,9 @@ GPtrArray *dv_query_foreign_tables(const char *sql, DvPlace place);
 /* Whether its result has an ORDER BY. */
 gboolean dv_query_sorts(const DvQuery *self);
 
+/* Whether it gives only totals, and the columns that they are grouped by, to which the order of rows means nothing. */
+gboolean dv_query_only_totals(const DvQuery *self);
+
 /* Whether it names a column _file or _line. */
 gboolean dv_query_wants_file_columns(const DvQuery *self);
 

@@ -64,7 +64,10 @@ dv_reading_needs_one_worker(const DvReading *self)
 {
     const DvQuery *query = self->attempt->load->task->reads->query;
 
-    return self->attempt->facts.ordered && query && !dv_query_sorts(query);
+    if (!self->attempt->facts.ordered || !query || dv_query_sorts(query))
+        return FALSE;
+    /* Groups would come in another order each time, which does no harm on the screen. */
+    return self->attempt->facts.purpose == DV_PURPOSE_LOAD || !dv_query_only_totals(query);
 }
 
 DvRead
