@@ -46,8 +46,6 @@ fragments:
   alike(one, other): case when <%= one %> = <%= other %> or (<%= one %> is null and <%= other %> is null) then 1 else 0 end = 1
   same_or_null(one, other): <%= dialect.alike(one, other) %>
   differ(one, other): not (<%= dialect.alike(one, other) %>)
-  lobs_differ(one, other): |
-    coalesce(dbms_lob.compare(<%= one %>, <%= other %>), case when <%= one %> is null and <%= other %> is null then 0 else 1 end) <> 0
   greatest(first, others): |-
     <%= others.reduce(function (most, value) { return "case when " + value + " > " + most + " then " + value + " else " + most + " end"; }, first) %>
   row_number(window): |
@@ -63,7 +61,7 @@ fragments:
     create index <%= target.schema %>.<%= dialect.own_name("KEY") %> on <%= target %> (<%= names(columns.key.concat(history.current)) %>)
 
   # Each of these is a condition in the engine's SQL for values that the database would change, or refuse without naming
-  # their row. A dialect adds its own in misfit().
+  # their row. A dialect adds its own in outside_type().
   outside_calendar(value, type): |
     <% var zone = type.kind === "timestamptz" ? "+00" : ""; %>
     <%= value %> not between <%= type.kind %> '0001-01-01<%= zone && " 00:00:00" + zone %>' and <%= type.kind %> '9999-12-31<%= type.kind === "date" ? "" : " 23:59:59.999999" + zone %>'
@@ -71,16 +69,16 @@ fragments:
     not isfinite(<%= value %>) or (<%= value %> = 0 and signbit(<%= value %>))
       or (<%= value %> <> 0 and abs(<%= value %>) < <%= type.kind === "real" ? "1.18e-38" : "2.23e-308" %>)
   outside_letters(value, letters): regexp_matches(<%= value %>, '[^<%= letters %>]')
-  misfit(value, type, spelling): ""
+  outside_type(value, type, spelling): ""
   unstorable(value, type): |
     <% var spelling = typeSql(type); %>
     <% var usual = /^(date|timestamp)/.test(type.kind) ? dialect.outside_calendar(value, type) :
          /^(real|double)$/.test(type.kind) ? dialect.outside_numbers(value, type) :
          type.kind === "time" ? value + " > time '23:59:59.999999'" : ""; %>
-    <% var misfit = [usual, dialect.misfit(value, type, spelling)].filter(Boolean).join(" or "); %>
+    <% var outside = [usual, dialect.outside_type(value, type, spelling)].filter(Boolean).join(" or "); %>
     <% if (type.kind === "native") { %>
     case when <%= value %> is not null then <%= quoteText("Davit cannot tell whether the type " + spelling + " stores a value as it is; fill this column in `after`") %> end
-    <% } else if (misfit) { %>
-    case when <%= misfit %> then '"' || left(davit_text(<%= value %>), 60) || <%= quoteText('" cannot be stored as it is in a column of the type ' + spelling) %> end
+    <% } else if (outside) { %>
+    case when <%= outside %> then '"' || left(davit_text(<%= value %>), 60) || <%= quoteText('" cannot be stored as it is in a column of the type ' + spelling) %> end
     <% } %>
   utf16_length(value): length(regexp_replace(<%= value %>, '[^\x00-\x{FFFF}]', '..', 'g'))

@@ -34,22 +34,18 @@ fragments:
   work_query_end(table): |
     ) with data<%= option.keep_work_tables ? "" : " with replace on commit preserve rows" %>
 
-  # = takes no large object, and pads bit data with spaces.
+  # = takes no large object, pads texts and bit data with spaces, and follows a collation that may ignore letter case.
+  as_text(value): hash(<%= value %>, 2) # SHA-256
   differ(one, other, type): |
-    <% if (type && /^[bc]lob/.test(typeSql(type))) { %>
-    <%= dialect.lobs_differ(one, other) %>
-    <% } else if (type && type.kind === "bytes") { %>
-    (not (<%= dialect.alike(one, other) %>) or coalesce(length(<%= one %>), -1) <> coalesce(length(<%= other %>), -1))
-    <% } else { %>
-    not (<%= dialect.alike(one, other) %>)
-    <% } %>
+    <% var whole = type && type.kind === "bytes" ? dialect.as_text : String; %>
+    not (<%= dialect.alike(whole(one), whole(other)) %>)
   row_number(window): row_number() over (<%= window %>)
   no_table(): from sysibm.sysdummy1
   widen_column(column): |
     <% if (!/^varchar/.test(typeSql(column.type))) throw new Error("Db2 takes no rows after such a change of type until a REORG; make " + column + " a " + typeSql(column.type) + " yourself"); %>
     alter table <%= target %> alter column <%= column %> set data type <%= typeSql(column.type) %>
 
-  misfit(value, type, spelling): |
+  outside_type(value, type, spelling): |
     <% var size = /\((\d+)(\)| octets| codeunits16)/.exec(spelling); %>
     <% if (type.kind === "decimal" && type.precision > 31) { %>
     abs(<%= value %>) >= <%= "1" + Array(Math.max(32 - type.scale, 1)).join("0") %>

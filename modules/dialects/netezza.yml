@@ -59,7 +59,7 @@ fragments:
     groom table <%= target %> versions
 
   # A varchar holds Latin-9.
-  misfit(value, type, spelling): |
+  outside_type(value, type, spelling): |
     <% var size = /\((\d+)\)/.exec(spelling); %>
     <% if (spelling === "byteint" && type.kind !== "boolean") { %>
     <%= value %> not between -128 and 127

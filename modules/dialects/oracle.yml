@@ -65,7 +65,7 @@ fragments:
   same_or_null(one, other): decode(<%= one %>, <%= other %>, 1, 0) = 1
   differ(one, other, type): |
     <% if (type && /lob$/.test(typeSql(type))) { %>
-    <%= dialect.lobs_differ(one, other) %>
+    coalesce(dbms_lob.compare(<%= one %>, <%= other %>), case when <%= one %> is null and <%= other %> is null then 0 else 1 end) <> 0
     <% } else { %>
     decode(<%= one %>, <%= other %>, 0, 1) = 1
     <% } %>
@@ -75,6 +75,9 @@ fragments:
   widened(value, type): |
     <% need(!/ byte\)|^n(var)?char|lob$/.test(typeSql(type)) && type.kind !== "native", "the database may not store " + value + " as it is in a " + typeSql(type)); %>
     <%= type.is_text && type.kind !== "long_decimal" ? value : "cast(" + value + " as " + typeSql(type) + ")" %>
+  comparable(value, type): |
+    <% need(type.kind !== "text", "the database would take an empty text for NULL in a condition on " + value); %>
+    <%= value %>
   fits_length(value, letters): length(<%= value %>) <= <%= letters %>
 
   next_value(sequence): <%= sequence %>.nextval
@@ -91,7 +94,7 @@ fragments:
   outside_calendar(value, type): |
     cast(<%= value %> as date) not between date '0001-01-01' and date '9999-12-31'
       or cast(<%= value %> as date) between date '1582-10-05' and date '1582-10-14'
-  misfit(value, type, spelling): |
+  outside_type(value, type, spelling): |
     <% var size = /\((\d+)( byte)?/.exec(spelling); %>
     <% if (type.kind === "long_decimal") { %>
     not regexp_full_match(<%= value %>, '-?[0-9]{1,125}(\.[0-9]{1,125})?') or length(trim(translate(<%= value %>, '-.', ''), '0')) > 38

@@ -75,12 +75,12 @@ fragments:
     alter table <%= target %> alter column <%= column %> <%= typeSql(column.type) %><%= column.not_null ? " not null" : " null" %>
 
   # A varchar turns each letter that its code page lacks into another, and a datetime counts in 300ths of a second.
-  misfit(value, type, spelling): |
+  outside_type(value, type, spelling): |
     <% var size = /^\w+\((\d+)\)/.exec(spelling), isUtf8 = /_UTF8$/i.test(spelling); %>
     <% var limits = {
          tinyint: value + " not between 0 and 255",
-         money: "abs(" + value + ") > 922337203685477.5807",
-         smallmoney: "abs(" + value + ") > 214748.3647",
+         money: value + " not between -922337203685477.5808 and 922337203685477.5807",
+         smallmoney: value + " not between -214748.3648 and 214748.3647",
          datetime: "year(" + value + ") < 1753 or millisecond(" + value + ") % 10 not in (0, 3, 7)",
          smalldatetime: "second(" + value + ") <> 0 or " + value + " not between timestamp '1900-01-01' and timestamp '2079-06-06 23:59:00'"
        }; %>
@@ -89,7 +89,7 @@ fragments:
     <% } else if (type.kind === "bytes" && size) { %>
     octet_length(<%= value %>) <%= /^binary/.test(spelling) ? "<>" : ">" %> <%= size[1] %>
     <% } else if (/^(varchar|char|text)\b/.test(spelling) && !isUtf8) { %>
-    <%= dialect.outside_letters(value, /(Latin1_General|_CP1)_(?!CP)/.test(spelling) ? "\\x00-\\x7F\\xA0-\\xFF€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ" : "\\x00-\\x7F") %>
+    <%= dialect.outside_letters(value, / Latin1_General_|_CP1_/.test(spelling) ? "\\x00-\\x7F\\xA0-\\xFF€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ" : "\\x00-\\x7F") %>
     <% } else if (type.is_text && size) { %>
     <%= /^n/.test(spelling) ? dialect.utf16_length(value) : "strlen(" + value + ")" %> > <%= size[1] %>
     <% } %>

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from stand_in import stand_in
 
+from project import psql
+
 VENDORS = ["oracle", "sqlserver", "db2", "netezza"]
 TYPES = (
     "boolean smallint int bigint decimal(12,2) decimal real double text varchar(9) char(2) bytes date time timestamp"
@@ -40,6 +42,16 @@ def steps_of(project):
     ]
 
 
+def assert_pinned(project, file):
+    statements = [(name, step) for name, step in steps_of(project) if step["on"] != "engine" and step["sql"]]
+    text = "".join(f"-- {name}: {step['name']}\n{step['sql']};\n" for name, step in statements)
+    text = re.sub(r"\s*\n", "\n", text)
+    pinned = Path(__file__).with_name("dialects") / f"{file}.sql"
+    if os.environ.get("DAVIT_TEST_PIN"):
+        pinned.write_text(text)
+    assert text == pinned.read_text()
+
+
 @pytest.mark.parametrize("vendor", VENDORS)
 def test_the_statements_of_each_load(postgres, vendor):
     stands_for(postgres, vendor)
@@ -56,20 +68,35 @@ def test_the_statements_of_each_load(postgres, vendor):
         )
         postgres.mapping(name, **keys)
 
-    statements = [(name, step) for name, step in steps_of(postgres) if step["on"] != "engine" and step["sql"]]
-    text = "".join(f"-- {name}: {step['name']}\n{step['sql']};\n" for name, step in statements)
-    text = re.sub(r"\s*\n", "\n", text)
-    pinned = Path(__file__).with_name("dialects") / f"{vendor}.sql"
-    if os.environ.get("DAVIT_TEST_PIN"):
-        pinned.write_text(text)
-    assert text == pinned.read_text()
+    assert_pinned(postgres, vendor)
+
+
+def oracle_with_a_source(project):
+    stands_for(project, "oracle")
+    project.execute(
+        'create table s ("ID" bigint, "V" varchar(20), "DAY" date);'
+        'create table t ("ID" int primary key, "V" varchar(9), "DAY" date); insert into t values (1)'
+    )
+
+
+def test_the_statements_of_the_database_route(postgres):
+    oracle_with_a_source(postgres)
+    postgres.mapping(from_="dw.s", load="merge", key=["id"], route="database", checks=[{"condition": "id > 0"}])
+    assert_pinned(postgres, "oracle-route")
+
+
+def test_oracle_judges_no_condition_on_a_text(postgres):
+    """There, v <> '' is never true."""
+    oracle_with_a_source(postgres)
+    postgres.mapping(from_="dw.s", load="merge", key=["id"], delete_when="v <> ''")
+    assert "would take an empty text for NULL" in postgres.davit("plan").err
 
 
 @pytest.mark.parametrize(
     ("vendor", "comparison"),
     [
         ("oracle", 'dbms_lob.compare(t."B", f."B")'),
-        ("db2", 'dbms_lob.compare(t."B", f."B")'),
+        ("db2", 'hash(t."B", 2) = hash(f."B", 2)'),
         ("sqlserver", 'cast(t."B" as varbinary(max)) + 0x01 = cast(f."B" as varbinary(max)) + 0x01'),
     ],
 )
@@ -91,6 +118,9 @@ def test_bytes_are_compared_whole(postgres, vendor, comparison):
         ("sqlserver", "double", None, ["0", "1e308"], ["NaN", "5e-324"]),
         ("sqlserver", "varchar(2)", None, ["éé", "😀"], ["😀a"]),
         ("sqlserver", "text", "varchar(9) collate SQL_Latin1_General_CP1_CI_AS", ["é€"], ["Ł"]),
+        ("sqlserver", "text", "varchar(9) collate Latin1_General_100_CI_AS", ["é€"], ["Ł"]),
+        ("sqlserver", "text", "varchar(9) collate SQL_Latin1_General_Pref_CP850_CI_AS", ["a"], ["€"]),
+        ("sqlserver", "decimal(10,4)", "smallmoney", ["-214748.3648", "214748.3647"], ["214748.3648"]),
         ("sqlserver", "timestamp", "datetime", ["2024-01-31 10:00:00.003"], ["2024-01-31 10:00:00.002", "1700-01-01"]),
         ("db2", "decimal(38,2)", None, ["9" * 29], ["1" + "0" * 29]),
         ("netezza", "text", "character varying(9)", ["é€"], ["½"]),
@@ -99,7 +129,8 @@ def test_bytes_are_compared_whole(postgres, vendor, comparison):
 )
 def test_what_a_database_would_change_is_rejected(postgres, vendor, kind, spelling, stored, rejected):
     """The vendor's rules judge the rows, and PostgreSQL stores those that pass."""
-    types = f'types: {{"{kind.split("(")[0]}(p)": "{spelling}", {kind}: "{spelling}"}}\n' if spelling else ""
+    name = kind.split("(")[0]
+    types = f'types: {{"{name}(p)": "{spelling}", {name}: "{spelling}"}}\n' if spelling else ""
     own = 'fragments:\n  create_suffix(): ""\n  column_type(c): <%= c.type.engine.replace("DOUBLE", "float8") %>\n'
     state = "state_types: {word: text, name: text, line: text, text: text, number: bigint, time: timestamp}\n"
     statements = (
@@ -111,6 +142,27 @@ def test_what_a_database_would_change_is_rejected(postgres, vendor, kind, spelli
     counts = postgres.load("v\n" + "".join(f'"{value}"\n' for value in stored + rejected))
     assert counts["inserted"] == len(stored)
     assert [reject["line"] - 2 - len(stored) for reject in postgres.rejects()] == list(range(len(rejected)))
+
+
+@pytest.mark.parametrize(
+    ("kind", "sent", "value"),
+    [
+        ("timestamp", "2024-01-31 10:00:00.500000000", "2024-01-31 10:00:00.5"),
+        ("timestamp", "0044-03-15 10:00:00.000000000 BC", "0044-03-15 10:00:00 BC"),
+        ("timestamptz", "0044-03-15 10:00:00.000000000 BC", "0044-03-15 10:00:00+00 BC"),
+        ("timestamptz", "2024-01-31 10:00:00.1234560 -01:30", "2024-01-31 11:30:00.123456+00"),
+        ("time", "10:00:00.5000000", "10:00:00.5"),
+        ("numeric(9,2)", "-.5", "-0.5"),
+        ("numeric", "1.5E+70", "15" + "0" * 69),
+    ],
+)
+def test_values_are_read_as_oracle_and_sql_server_spell_them(postgres, kind, sent, value):
+    postgres.write("dialects/postgresql.yml", f"odbc:\n  read: {{other: \"cast('{sent}' as text)\"}}\n")
+    postgres.execute(f"create table s (v {kind}); insert into s values (null)")
+    postgres.mapping(from_="dw.s", to="erp.t", load="append")
+    erp = postgres.erp
+    postgres.run()
+    assert psql(erp, f"select v = '{value}' from t") == [("t",)]
 
 
 def test_a_project_changes_a_built_in_dialect(on_postgres):

@@ -3,6 +3,7 @@ products: DB2/.*
 attributes: {AllowInterleavedGetData: 1, LongDataCompat: 1, Patch2: 15} # The last makes the decimal mark a point.
 max_name_bytes: 128
 blocks: (?:begin|create\s+(?:or\s+replace\s+)?(?:function|procedure|trigger))\b
+commits: commit\b.*
 
 set_up: set current isolation = cs
 set_schema: set current schema {schema}
@@ -37,14 +38,14 @@ columns: |
       when typename in ('CHARACTER', 'VARCHAR') and codepage = 0 then '(' || length || ') for bit data'
       when typename in ('CHARACTER', 'VARCHAR', 'GRAPHIC', 'VARGRAPHIC')
         then '(' || coalesce(stringunitslength, length) || coalesce(' ' || typestringunits, '') || ')'
-      when typename in ('BINARY', 'VARBINARY', 'BLOB', 'CLOB') then '(' || length || ')'
+      when typename in ('BINARY', 'VARBINARY', 'BLOB', 'CLOB', 'DBCLOB') then '(' || length || ')'
       else '' end),
     case nulls when 'N' then 1 else 0 end, case when c.default is not null or identity = 'Y' then 1 else 0 end,
     case when generated = 'A' and identity = 'N' then 1 else 0 end, 0, case when codepage > 0 then 1 else 0 end
   from syscat.columns c where tabschema = {schema} and tabname = {name} and hidden = ' ' order by colno
 constraints: |
   select case i.uniquerule when 'P' then 'primary' else 'unique with nulls' end, i.indname, c.colname,
-    cast(null as varchar(30000)), cast(null as varchar(128)), cast(null as varchar(128)), cast(null as varchar(128)),
+    cast(null as varchar(30000 octets)), cast(null as varchar(128)), cast(null as varchar(128)), cast(null as varchar(128)),
     cast(null as varchar(8)), cast(null as varchar(8)), c.colseq
   from syscat.indexes i join syscat.indexcoluse c on c.indschema = i.indschema and c.indname = i.indname and c.colorder <> 'I'
   where i.tabschema = {schema} and i.tabname = {name} and i.uniquerule in ('P', 'U') and i.viewname is null and i.nullkeys = 'Y'
@@ -52,13 +53,15 @@ constraints: |
   select 'foreign', r.constname, c.colname, null, rtrim(r.reftabschema), r.reftabname, p.colname,
     case r.deleterule when 'C' then 'cascade' when 'N' then 'set null' end, null, c.colseq
   from syscat.references r
+  join syscat.tabconst e on e.constname = r.constname and e.tabschema = r.tabschema and e.tabname = r.tabname and e.enforced = 'Y'
   join syscat.keycoluse c on c.constname = r.constname and c.tabschema = r.tabschema and c.tabname = r.tabname
   join syscat.keycoluse p on p.constname = r.refkeyname and p.tabschema = r.reftabschema and p.tabname = r.reftabname
     and p.colseq = c.colseq
   where r.tabschema = {schema} and r.tabname = {name}
   union all
-  select 'check', k.constname, c.colname, cast(k.text as varchar(30000)), null, null, null, null, null, 0
+  select 'check', k.constname, c.colname, cast(k.text as varchar(30000 octets)), null, null, null, null, null, 0
   from syscat.checks k join syscat.colchecks c on c.constname = k.constname and c.tabschema = k.tabschema and c.tabname = k.tabname
+  join syscat.tabconst e on e.constname = k.constname and e.tabschema = k.tabschema and e.tabname = k.tabname and e.enforced = 'Y'
   where k.tabschema = {schema} and k.tabname = {name} and k.type = 'C'
   order by 2, 10
 objects: |
@@ -88,5 +91,6 @@ column_types:
   time(?:\(0\))?: time(0)
   timestamp\(([0-6])\): timestamp(\1)
   timestamp.*: timestamp
-own_types: boolean|decfloat.*|.*(?:octets|codeunits16)\)|.*(?:bit data|binary.*|lob.*)
+# A graphic is UTF-16, and so has another hash than the same text in a varchar.
+own_types: boolean|decfloat.*|.*octets\)|.*(?:bit data|binary.*|graphic.*|lob.*)
 uncompared_types: boolean|decfloat.*

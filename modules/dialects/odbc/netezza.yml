@@ -11,10 +11,11 @@ set_schema: set schema {schema}
 lock: create table davit_lock_{id} (held integer)
 
 current_schema: select current_schema
+# On a system whose names are in lower case, so are the kinds of objects.
 tables: |
   select s.schema, o.objname from _v_schema s
   left join _v_object_data o on o.dbname = current_catalog and o.schema = s.schema and upper(o.objname) = upper({name})
-    and o.objtype in ('TABLE', 'SECURE TABLE', 'EXTERNAL TABLE', 'VIEW', 'MATERIALIZED VIEW', 'SYNONYM')
+    and upper(o.objtype) in ('TABLE', 'SECURE TABLE', 'EXTERNAL TABLE', 'VIEW', 'MATERIALIZED VIEW', 'SYNONYM')
   where upper(s.schema) = upper({schema})
 table: select 1, reltuples from _v_table where schema = {schema} and tablename = {name}
 # Keys are declared, but not enforced, so there are no `constraints`. Every text is equal to itself with spaces after it.
@@ -24,7 +25,7 @@ columns: |
   from _v_relation_column where schema = {schema} and name = {name} order by attnum
 objects: |
   select lower(objtype), objname, null, null from _v_object_data
-  where dbname = current_catalog and schema = {schema} and objtype in ('TABLE', 'VIEW', 'SEQUENCE') order by 2
+  where dbname = current_catalog and schema = {schema} and upper(objtype) in ('TABLE', 'VIEW', 'SEQUENCE') order by 2
 
 column_types:
   boolean: boolean

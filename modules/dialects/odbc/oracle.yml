@@ -7,7 +7,7 @@ quoted: |-
   (?<!\w)n?q'(?:\[.*?\]|\{.*?\}|\(.*?\)|<.*?>|(?<mark>\S).*?\k<mark>)'
 blocks: (?:begin|declare|with\s+function|create\s+(?:or\s+replace\s+)?(?:(?:non)?editionable\s+)?(?:function|procedure|package|trigger|type))\b
 commits: "(?:create(?!\\s+private\\s+temporary)|alter(?!\\s+session)|drop(?!\\s+table\\s+ora\\$ptt_)|\
-  truncate|rename|comment|analyze|grant|revoke|audit|noaudit|purge|flashback|commit)\\b.*"
+  truncate|rename|comment|analyze|(?:dis)?associate|grant|revoke|audit|noaudit|purge|flashback|commit)\\b.*"
 
 set_up: |
   alter session set time_zone = 'UTC';
@@ -18,13 +18,13 @@ start_reading: set transaction read only
 set_schema: alter session set current_schema = {schema}
 set_timezone: alter session set time_zone = {timezone}
 
-# The user needs EXECUTE on DBMS_LOCK. In any other character set, Oracle replaces the letters that it lacks.
+# The user needs EXECUTE on DBMS_LOCK. Mode 6 is exclusive; the answer 1 is a timeout, and 4 a lock that the session has.
+# In any other character set, Oracle replaces the letters that it lacks.
 lock: |
-  with function attempt return integer is begin return dbms_lock.request({id}, dbms_lock.x_mode, 0, false); end;
   select case when value not in ('AL32UTF8', 'UTF8') then 'its character set, ' || value || ', would replace letters unasked'
-    else decode(attempt(), 0, '1', 4, '1', 1, '0') end
+    else decode(dbms_lock.request(id => {id}, lockmode => 6, timeout => 0), 0, '1', 4, '1', 1, '0') end
   from nls_database_parameters where parameter = 'NLS_CHARACTERSET'
-unlock: declare outcome integer := dbms_lock.release({id}); begin null; end;
+unlock: select dbms_lock.release(id => {id}) from dual
 guard: lock table {table} in exclusive mode
 
 current_schema: select sys_context('userenv', 'current_schema') from dual
@@ -47,7 +47,7 @@ columns: |
       when data_type = 'FLOAT' then 'float(' || data_precision || ')'
       else data_type end),
     decode(nullable, 'N', 1, 0), case when default_length > 0 or identity_column = 'YES' then 1 else 0 end,
-    decode(virtual_column, 'YES', 1, 0), 0, case when regexp_like(collation, '_[AC]I$') then 1 else 0 end
+    decode(virtual_column, 'YES', 1, 0), 0, case when collation not in ('BINARY', 'USING_NLS_COMP') then 1 else 0 end
   from all_tab_cols where owner = {schema} and table_name = {name} and hidden_column = 'NO' order by column_id
 # A check that only says NOT NULL is a fact of its column. A long one may be cut, and is left to the database.
 constraints: |
@@ -91,8 +91,9 @@ read:
   bigint: to_char({value}, 'TM9')
   decimal: to_char({value}, 'TM9')
   long_decimal: to_char({value}, 'TM9')
-  timestamp: to_char(cast({value} as timestamp(9)), 'SYYYY-MM-DD HH24:MI:SS.FF9')
-  timestamptz: to_char(sys_extract_utc({value}), 'SYYYY-MM-DD HH24:MI:SS.FF9')
+  # With a sign, 44 BC would be -0044, which Davit takes for 45 BC, as ISO 8601 does.
+  timestamp: replace(to_char(cast({value} as timestamp(9)), 'YYYY-MM-DD HH24:MI:SS.FF9 BC', 'nls_date_language = american'), ' AD')
+  timestamptz: replace(to_char(sys_extract_utc({value}), 'YYYY-MM-DD HH24:MI:SS.FF9 BC', 'nls_date_language = american'), ' AD')
 write:
   real: to_binary_float(replace({value}, 'Infinity', 'INF'))
   double: to_binary_double(replace({value}, 'Infinity', 'INF'))

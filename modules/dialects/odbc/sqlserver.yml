@@ -6,6 +6,7 @@ violations: 220|232|241|242|245|515|547|2601|2627|2628|8114|8115|8152
 quoted: |-
   \[(?:[^\]]|\]\])*+\]|(?<!\w)N(?:'[^']*+')++
 blocks: (?:declare|if|begin|while|(?:create|alter|create\s+or\s+alter)\s+(?:proc|procedure|function|trigger))\b
+commits: commit\b.*
 statement_end: ; # MERGE needs it.
 text_prefix: N # Or a text is in the database's code page.
 
@@ -96,7 +97,7 @@ column_types:
   (?:var)?binary\(.*|image|timestamp: bytes
   date: date
   time\(([0-6])\): time(\1)
-  time\b.*(?<!stamp): time
+  time\b.*: time
   datetime2\(([0-6])\): timestamp(\1)
   datetime2.*: timestamp
   datetime(?:\(3\))?: timestamp(3)

@@ -7,7 +7,7 @@ insert into session.davit_refusals ("_davit_row", "_davit_rule", "_davit_column"
 select f."_davit_row", 'stored_key', 'ID',
   'this key is stored with other values; `load: merge` would update them'
 from session.davit_flow f join "public"."append" t on t."ID" = f."ID"
-where (not (case when t."V" || '.' = f."V" || '.' or (t."V" || '.' is null and f."V" || '.' is null) then 1 else 0 end = 1) or not (case when t."DAY" = f."DAY" or (t."DAY" is null and f."DAY" is null) then 1 else 0 end = 1));
+where (not (case when hash(t."V", 2) = hash(f."V", 2) or (hash(t."V", 2) is null and hash(f."V", 2) is null) then 1 else 0 end = 1) or not (case when t."DAY" = f."DAY" or (t."DAY" is null and f."DAY" is null) then 1 else 0 end = 1));
 delete from session.davit_flow where "_davit_row" in (select "_davit_row" from session.davit_refusals);
 -- append: Count the stored rows
 select count(*) from session.davit_flow f where exists (select 1 from "public"."append" t where t."ID" = f."ID");
@@ -41,7 +41,7 @@ delete from "public"."merge" t where exists (select 1 from session.davit_gone g 
 -- merge: Update changed rows
 merge into "public"."merge" t
 using session.davit_flow f on (t."ID" = f."ID")
-when matched and (((not (case when t."V" || '.' = f."V" || '.' or (t."V" || '.' is null and f."V" || '.' is null) then 1 else 0 end = 1) or not (case when t."DAY" = f."DAY" or (t."DAY" is null and f."DAY" is null) then 1 else 0 end = 1)))) then update set "V" = f."V", "DAY" = f."DAY";
+when matched and (((not (case when hash(t."V", 2) = hash(f."V", 2) or (hash(t."V", 2) is null and hash(f."V", 2) is null) then 1 else 0 end = 1) or not (case when t."DAY" = f."DAY" or (t."DAY" is null and f."DAY" is null) then 1 else 0 end = 1)))) then update set "V" = f."V", "DAY" = f."DAY";
 -- merge: Count the stored keys
 select count(*) from session.davit_flow f
 where 1 = 1 and exists (select 1 from "public"."merge" t where t."ID" = f."ID");
@@ -105,7 +105,7 @@ select * from (
     case
       when t."VALID_FROM" is null then 'first'
       when 1 = 0 then 'amend'
-      when (not (case when t."V" || '.' = f."V" || '.' or (t."V" || '.' is null and f."V" || '.' is null) then 1 else 0 end = 1) or not (case when t."DAY" = f."DAY" or (t."DAY" is null and f."DAY" is null) then 1 else 0 end = 1)) then 'next'
+      when (not (case when hash(t."V", 2) = hash(f."V", 2) or (hash(t."V", 2) is null and hash(f."V", 2) is null) then 1 else 0 end = 1) or not (case when t."DAY" = f."DAY" or (t."DAY" is null and f."DAY" is null) then 1 else 0 end = 1)) then 'next'
       when 1 = 0 then 'amend'
     end as "_davit_kind",
     cast('2024-01-31 00:00:00' as timestamp(6)) as "_davit_at",
@@ -161,7 +161,7 @@ from (
       when case when row_number() over (partition by f."ID" order by f."_davit_at") = 1 then case when t."VALID_FROM" is null then 1 else 0 end else lag(0) over (partition by f."ID" order by f."_davit_at") end = 1 then case when not 0 = 1 then 'first' end
       when 0 = 1 then 'close'
       when 1 = 0 then 'amend'
-      when (not (case when case when row_number() over (partition by f."ID" order by f."_davit_at") = 1 then t."V" else lag(f."V") over (partition by f."ID" order by f."_davit_at") end || '.' = f."V" || '.' or (case when row_number() over (partition by f."ID" order by f."_davit_at") = 1 then t."V" else lag(f."V") over (partition by f."ID" order by f."_davit_at") end || '.' is null and f."V" || '.' is null) then 1 else 0 end = 1)) then 'next'
+      when (not (case when hash(case when row_number() over (partition by f."ID" order by f."_davit_at") = 1 then t."V" else lag(f."V") over (partition by f."ID" order by f."_davit_at") end, 2) = hash(f."V", 2) or (hash(case when row_number() over (partition by f."ID" order by f."_davit_at") = 1 then t."V" else lag(f."V") over (partition by f."ID" order by f."_davit_at") end, 2) is null and hash(f."V", 2) is null) then 1 else 0 end = 1)) then 'next'
       when (1 = 0) then 'amend'
     end as "_davit_kind",
     coalesce(t."VALID_FROM", p."_davit_ended") as "_davit_since", case when t."VALID_FROM" is not null then 1 else 0 end as "_davit_stored",
