@@ -112,14 +112,15 @@ append_places(GString *out, const DvType *type)
     g_string_append(out, TO_ROUND);
 }
 
-/* Whether the point of @text, which was taken for a decimal one, may stand between thousands. */
+/* Whether the point of @text, which was taken for a decimal one, may stand between thousands. The spelling has no say,
+ * since a reader learns it only when it must, and a reason would then depend on the rows that came before. */
 static gboolean
-may_be_grouped(const DvSpelling *spelling, const char *text, gsize length)
+may_be_grouped(const char *text, gsize length)
 {
     DvNumber number;
 
-    return !dv_spelling_mark(spelling) && dv_number_read_as(dv_cursor_trimmed(text, length), ',', ".", &number) &&
-           number.separators && !number.has_mark;
+    return dv_number_read_as(dv_cursor_trimmed(text, length), ',', ".", &number) && number.separators &&
+           !number.has_mark;
 }
 
 /* Returns: the words for a fault, in which any %s is the type. */
@@ -183,7 +184,7 @@ dv_parse_explain(const DvType *type, const DvSpelling *spelling, const char *tex
         append_places(out, held);
     else
         g_string_append_printf(out, words_for(fault), type->name);
-    if (fault == DV_FAULT_PLACES && !held->scale && may_be_grouped(spelling, text, length))
+    if (fault == DV_FAULT_PLACES && !held->scale && may_be_grouped(text, length))
         g_string_append(out, "; if the point of a file's number separates thousands, set `thousands: \".\"`");
     return g_string_free(out, FALSE);
 }
