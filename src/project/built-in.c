@@ -11,11 +11,22 @@
 
 typedef gpointer (*ReadFunc)(DvLoader *loader, const DvObjectFile *file);
 
+/* GLib sets it up at its first use, and meanwhile gives other threads NULL. */
+static GResource *
+files(void)
+{
+    static GResource *resource;
+
+    if (g_once_init_enter(&resource))
+        g_once_init_leave(&resource, dv_built_in_get_resource());
+    return resource;
+}
+
 const char *
 dv_built_in_text(const char *path)
 {
     g_autofree char *name = g_strconcat(PREFIX, path, NULL);
-    g_autoptr(GBytes) bytes = g_resource_lookup_data(dv_built_in_get_resource(), name, 0, NULL);
+    g_autoptr(GBytes) bytes = g_resource_lookup_data(files(), name, 0, NULL);
 
     /* An uncompressed resource is static, and a NUL follows it. */
     if (!bytes)
@@ -27,10 +38,10 @@ GPtrArray *
 dv_built_in_names(DvPool *pool, const char *folder)
 {
     g_autofree char *path = g_strconcat(PREFIX, folder, NULL);
-    g_auto(GStrv) files = g_resource_enumerate_children(dv_built_in_get_resource(), path, 0, NULL);
+    g_auto(GStrv) children = g_resource_enumerate_children(files(), path, 0, NULL);
     GPtrArray *names = dv_pool_array(pool);
 
-    for (GStrv file = files; *file; file++) {
+    for (GStrv file = children; *file; file++) {
         if (g_str_has_suffix(*file, ".yml"))
             g_ptr_array_add(names, dv_pool_text_take(pool, g_strndup(*file, strcspn(*file, "."))));
     }
