@@ -6,7 +6,6 @@ typedef struct DvCapture DvCapture;
 typedef struct DvCommitter DvCommitter;
 typedef struct DvSnapshots DvSnapshots;
 typedef struct DvLedger DvLedger;
-typedef struct DvAttempt DvAttempt;
 
 typedef struct {
     DvRun *run;

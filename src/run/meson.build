@@ -49,6 +49,7 @@ run = declare_dependency(
     'source.c',
     'spellings.c',
     'state.c',
+    'state-tables.c',
     'statement.c',
     'steps.c',
     'stored.c',

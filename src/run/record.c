@@ -58,7 +58,7 @@ dv_attempt_add_state(DvAttempt *self, const char *table, GPtrArray *columns, con
     const DvStep step = {.sql = query, .into = into, .columns = columns};
     gint64 rows = 0;
 
-    return (state->log ? dv_attempt_write_in_engine : dv_attempt_write)(self, &step, &rows, error);
+    return state->store->write(self, &step, &rows, error);
 }
 
 static gboolean
@@ -130,8 +130,7 @@ record_marks(const DvAttempt *self, const char *load_id, const DvCounts *counts,
     g_autofree char *history_sql = literal(has_history && g_strcmp0(dated, known) > 0 ? dated : known);
     g_autofree char *columns_sql = literal(columns);
     const char *place = dv_state_place(state);
-    /* A copy has one more column. */
-    const char *rest = state->log ? ", null" : "";
+    const char *rest = state->store->more_values;
     g_autoptr(GString) sql = g_string_new(NULL);
 
     g_string_printf(sql, "delete from %s.davit_marks where %s;\n", place, state->condition);

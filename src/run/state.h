@@ -2,6 +2,8 @@
 #pragma once
 #include "run/private.h"
 
+typedef struct DvAttempt DvAttempt;
+typedef struct DvState DvState;
 typedef struct DvStateLog DvStateLog;
 
 /* The tables that hold mappings' rows; NULL ends the list. Each starts with project, mapping and target. */
@@ -11,21 +13,40 @@ extern const char *const dv_state_tables[];
 /* Returns: (transfer full): the definitions of a state table's columns, with ", " between. */
 char *dv_state_define_columns(const char *table, const char *dialect);
 
-/* The state of one mapping and table. */
+/* Where the state tables are: in the target (state-tables.c), or in the engine as copies of a log (autocommit/log.c).
+ */
 typedef struct {
+    const char *place;       /* Their quoted schema, if that is not the state's. */
+    const char *more_values; /* Ends a row of values, for the columns that the store adds. */
+    gboolean (*execute)(const DvState *self, const char *sql, DvRowFunc on_row, gpointer data, gint64 *changed,
+                        GError **error);
+    gboolean (*write)(DvAttempt *attempt, const DvStep *step, gint64 *rows, GError **error);
+
+    /* The rest may be NULL, and so may @status, for any. */
+
+    /* Brings rows into @table that are not there yet. */
+    gboolean (*fetch)(const DvState *self, const char *table, const char *status, GError **error);
+    /* Gives such rows up. */
+    void (*disown)(const DvState *self, const char *table, const char *status);
+    void (*close)(DvState *self);
+} DvStateStore;
+
+/* The state of one mapping and table. */
+struct DvState {
     DvSession *session;
-    DvStateLog *log; /* (nullable): the target keeps this, and the state tables are copies in the engine. */
-    char *schema;    /* Quoted: where the target keeps it. */
-    char *identity;  /* Three literals: project, mapping, table. */
-    char *condition; /* Picks its rows. */
-    gboolean exists; /* The state tables do. */
+    const DvStateStore *store; /* Once it is open. */
+    DvStateLog *log;           /* (nullable): that of a store in the engine. */
+    char *schema;              /* Quoted: where the target keeps it. */
+    char *identity;            /* Three literals: project, mapping, table. */
+    char *condition;           /* Picks its rows. */
+    gboolean exists;           /* The state tables do. */
 
     /* What the last load left. Each may be NULL. */
     char *run_key;
     char *watermark;
     char *history_date;
     char *source_columns;
-} DvState;
+};
 
 DvState *dv_state_new(DvSession *session, const DvRun *run, const DvMapping *mapping, const DvTable *target);
 void dv_state_free(DvState *self);

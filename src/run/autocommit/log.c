@@ -1,5 +1,6 @@
 /* Reading the state log. */
 #include "run/autocommit/log.h"
+#include "run/attempt.h"
 
 #define TABLE_NAME "davit_state"
 #define ROWS "select kind, status, entry, turn, body from %s where %s and "
@@ -26,11 +27,11 @@ dv_entry_text(const DvEntry *self, const char *key)
     return json_string_value(json_object_get(self->body, key));
 }
 
-void
-dv_state_log_free(DvStateLog *self)
+static void
+close_log(DvState *state)
 {
-    if (!self)
-        return;
+    DvStateLog *self = g_steal_pointer(&state->log);
+
     g_ptr_array_unref(self->turns);
     g_hash_table_unref(self->entries);
     dv_state_copy_free(self->copy);
@@ -157,9 +158,10 @@ dv_state_log_read(DvStateLog *self, gboolean renews_copy, GError **error)
            dv_state_copy_unpack(self->copy, "davit_files", "loaded", error);
 }
 
-gboolean
-dv_state_log_fetch(DvStateLog *self, const char *table, const char *status, GError **error)
+static gboolean
+fetch(const DvState *state, const char *table, const char *status, GError **error)
 {
+    DvStateLog *self = state->log;
     DvSession *session = self->load->target;
     json_auto_t *lacking = dv_state_copy_lacks(self->copy, table, status);
 
@@ -172,6 +174,28 @@ dv_state_log_fetch(DvStateLog *self, const char *table, const char *status, GErr
     return session->driver->execute(session, sql, take_row, self, NULL, error) &&
            dv_state_copy_unpack(self->copy, table, status, error);
 }
+
+static void
+disown(const DvState *state, const char *table, const char *status)
+{
+    dv_state_copy_drop(state->log->copy, table, status);
+}
+
+static gboolean
+execute(const DvState *state, const char *sql, DvRowFunc on_row, gpointer data, gint64 *changed, GError **error)
+{
+    return dv_workspace_execute(state->log->load->workspace, sql, on_row, data, changed, error);
+}
+
+static const DvStateStore in_engine = {
+    .place = "temp",
+    .more_values = ", null",
+    .execute = execute,
+    .write = dv_attempt_write_in_engine,
+    .fetch = fetch,
+    .disown = disown,
+    .close = close_log,
+};
 
 /* Each mapping has partitions of its own, so that its writers conflict with each other and with no others. */
 static gboolean
@@ -219,6 +243,7 @@ dv_state_log_open(DvLoad *load, const char *schema, gboolean writes, GError **er
     self->copy = dv_state_copy_new(state, load->workspace);
     self->entries = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)dv_entry_free);
     self->turns = g_ptr_array_new();
+    state->store = &in_engine;
     state->log = self;
     state->schema = dv_table_sql_schema(table);
     state->exists = TRUE;

@@ -40,13 +40,9 @@ struct DvStateLog {
 
 /* Gives the load's state a log and reads it. With @writes, it is made if absent, and settled. */
 gboolean dv_state_log_open(DvLoad *load, const char *schema, gboolean writes, GError **error);
-void dv_state_log_free(DvStateLog *self); /* Accepts NULL. */
 
 /* Reads the entries and the target's snapshots. With @renews_copy, that starts afresh too. */
 gboolean dv_state_log_read(DvStateLog *self, gboolean renews_copy, GError **error);
-
-/* Has the copy hold the rows of @table with @status (nullable: any). */
-gboolean dv_state_log_fetch(DvStateLog *self, const char *table, const char *status, GError **error);
 
 gint64 dv_state_log_head_turn(const DvStateLog *self); /* 0 without a head. */
 
