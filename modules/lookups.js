@@ -116,7 +116,7 @@ function lookupJoin(lookup) {
 function lookupLink(ctes, lookup, previous) {
     var join = lookupJoin(lookup);
     var taken = lookup.take.map(function (pair, i) {
-        var fallback = pair.fallback && site.literal(pair.fallback, pair.column.type);
+        var fallback = pair.fallback !== undefined && site.literal(pair.fallback, pair.column.type);
         var value = fallback
             ? "case when " + lookup.found + " then " + lookup.taken[i] + " else " + fallback + " end"
             : lookup.taken[i];

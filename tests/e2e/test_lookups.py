@@ -26,6 +26,18 @@ def test_composite_keys_of_other_types_in_another_database(project, mode):
     assert project.rows("select a, sk from t") == ["1.0|7", "1.5|-1", "2.0|-1", "2.0|8", "99999.0|-1", "~|-1"]
 
 
+@pytest.mark.parametrize("input_", ["src", "dw.s"])
+def test_a_default_may_be_empty_or_zero(project, input_):
+    project.execute("""create table s (id int); insert into s values (2);
+        create table d (id int, name text, size int, open boolean); insert into d values (1, 'a', 5, true)""")
+    project.source(columns={"id": "int"})
+    default = {"name": "", "size": 0, "open": False}
+    found = lookup("dw.d", ["id"], list(default), unmatched="keep", default=default)
+    project.mapping(from_=input_, load="append", lookups=[found])
+    project.load("id\n2\n")
+    assert project.rows("select * from t") == ["2||0|false"]
+
+
 @every_mode
 def test_chained_lookups_and_two_on_one_table(project, mode):
     project.execute("create table city (id int, land text); insert into city values (1, 'de'), (2, 'fr')")
