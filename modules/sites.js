@@ -128,6 +128,7 @@ function portableExpression(sql) {
         clause.sorts = clause.sorts || /^(<|>|<=|>=|between)$/.test(word);
         clause.counts = clause.counts || /^[-+*]$/.test(word);
         if (word.indexOf("--") === 0) return "";
+        if (word === "''") needEmptyText();
         if (dialect.typed_constants && clause.dated && /^'\d{4}-\d\d-\d\d'$/.test(word)) return "date " + token;
         if (/^([-+*=<>(),]|[<>!]=|<>|\d+(\.\d+)?|'[^\\]*')$/.test(word) || dialect.plain_words.indexOf(word) >= 0)
             return token;
@@ -144,6 +145,10 @@ function portableExpression(sql) {
         return text;
     }
     return "(" + each(tokens, checked, " ").replace(/'[^']*'|"[^"]*"|(\w) \(/g, closeUpCall) + ")";
+}
+
+function needEmptyText() {
+    need(dialect.holds_empty_text, "the database would take an empty text for NULL");
 }
 
 /* Some databases take no space between a function's name and its bracket. */
@@ -168,6 +173,7 @@ var DATABASE = {
     },
     isSure: isWidening,
     literal: function (text, type) {
+        if (text === "") needEmptyText();
         need(!isDated(type) || /^\d{4}-\d\d-\d\d$/.test(text), "the database may read " + text + " in another way");
         return literal(text, type);
     },

@@ -1,5 +1,6 @@
 # Oracle Database 19c or later. It has not been run against a server.
 extends: classic
+holds_empty_text: false
 holds: {boolean: "decimal(1,0)", time: varchar(15), long_decimal: decimal}
 text_letters: {key: 250, other: 4000}
 compared_as_text: []
@@ -75,9 +76,6 @@ fragments:
   widened(value, type): |
     <% need(!/ byte\)|^n(var)?char|lob$/.test(typeSql(type)) && type.kind !== "native", "the database may not store " + value + " as it is in a " + typeSql(type)); %>
     <%= type.is_text && type.kind !== "long_decimal" ? value : "cast(" + value + " as " + typeSql(type) + ")" %>
-  comparable(value, type): |
-    <% need(type.kind !== "text", "the database would take an empty text for NULL in a condition on " + value); %>
-    <%= value %>
   fits_length(value, letters): length(<%= value %>) <= <%= letters %>
 
   next_value(sequence): <%= sequence %>.nextval

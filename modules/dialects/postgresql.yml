@@ -31,6 +31,7 @@ types:
   uuid: uuid
   json: json
 statements:
+  unique_with_nulls: unique nulls not distinct ({columns})
   limit_waiting: set lock_timeout = '1min'
   foresee_commit: |
     savepoint davit_deferred; set constraints all immediate; rollback to savepoint davit_deferred;

@@ -6,6 +6,7 @@ held_natives: "" # How the names start of those of its own types that a table ca
 types: {} # Default: the engine's.
 compared_as_text: [json, interval, native, engine]
 holds_nul: true
+holds_empty_text: true
 nan_decimals: false # A decimal column may hold NaN.
 booleans: true # A condition is a value, and a boolean column a condition. Otherwise flags are 1 and 0.
 history_index: false # It can enforce one current row a key.
@@ -43,6 +44,7 @@ statements:
   is_garbled: "" # Whether {column} is not UTF-8, where the driver can find such a column.
   row_list: values # What starts a list of rows after IN.
   create_index: create index {index} on {schema}.{table} ({columns})
+  unique_with_nulls: unique ({columns}) # A key in which NULLs are equal, if the catalog can tell of one.
   references: references {schema}.{table} ({columns}) # {bare_schema} is without its catalog.
   skip_foreign_keys: "" # For the session. With constraints_first, `copy` then need not load parents first.
   state_table: create table {schema}.{table} ({columns})

@@ -151,8 +151,9 @@ carry_unique(const Carrier *self, const DvConstraint *rule)
     if (rule->nulls_equal && !self->same_dialect)
         dv_tell_not_carried(self->facts->options, self->from->name, "that NULLs are equal in %s", rule->name);
     add_constraint_take(self, rule,
-                        g_strdup_printf("unique%s (%s)",
-                                        rule->nulls_equal && self->same_dialect ? " nulls not distinct" : "", columns));
+                        rule->nulls_equal && self->same_dialect
+                            ? dv_dialect_statement(self->dialect, "unique_with_nulls", "{columns}", columns, NULL)
+                            : g_strdup_printf("unique (%s)", columns));
 }
 
 static gboolean

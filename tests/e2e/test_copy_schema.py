@@ -78,6 +78,14 @@ def test_indexes_actions_and_circles_are_carried(pair):
     ]
 
 
+def test_a_key_in_which_nulls_are_equal_stays_one(pair):
+    source, target = pair("postgresql", "postgresql")
+    source.execute("create table t (a int, unique nulls not distinct (a))")
+    copy(source, target)
+    rules = "select pg_get_constraintdef(oid) from pg_constraint where conrelid = 't'::regclass"
+    assert target.rows(rules) == ["UNIQUE NULLS NOT DISTINCT (a)"]
+
+
 @pytest.mark.parametrize("other", ["postgresql", "duckdb"])
 def test_rows_without_a_parent_cost_only_the_foreign_key(pair, other):
     source, target = pair("sqlite", other)

@@ -85,11 +85,12 @@ def test_the_statements_of_the_database_route(postgres):
     assert_pinned(postgres, "oracle-route")
 
 
-def test_oracle_judges_no_condition_on_a_text(postgres):
+@pytest.mark.parametrize("text", ["", "x"])
+def test_oracle_judges_no_condition_with_an_empty_text(postgres, text):
     """There, v <> '' is never true."""
     oracle_with_a_source(postgres)
-    postgres.mapping(from_="dw.s", load="merge", key=["id"], delete_when="v <> ''")
-    assert "would take an empty text for NULL" in postgres.davit("plan").err
+    postgres.mapping(from_="dw.s", load="merge", key=["id"], delete_when=f"v <> '{text}'")
+    assert ("would take an empty text for NULL" in postgres.davit("plan").err) == (not text)
 
 
 @pytest.mark.parametrize(
