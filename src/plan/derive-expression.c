@@ -214,17 +214,26 @@ derive_for_each(DvDerivation *self, const DvScope *scope, const json_t *item, co
     }
 }
 
+DvDerived *
+dv_derive_value(DvDerivation *self, const DvScope *scope, const json_t *node)
+{
+    const DvDerived *column = plain_column(self, scope, node);
+    const char *own_name = dv_tree_name_part(node, 0);
+
+    if (column)
+        return dv_derived_copy(self, column, own_name ? own_name : column->name);
+
+    DvDerived *value = dv_derived_new(self, NULL);
+    dv_derive_into(self, scope, node, value);
+    return value;
+}
+
 static DvDerived *
 derive_single(DvDerivation *self, const DvScope *scope, const json_t *item)
 {
     const char *alias = json_string_value(json_object_get(item, "alias"));
-    const DvDerived *column = plain_column(self, scope, item);
-    const char *own_name = column ? dv_tree_name_part(item, 0) : NULL;
-    DvDerived *value =
-        column ? dv_derived_copy(self, column, own_name ? own_name : column->name) : dv_derived_new(self, NULL);
+    DvDerived *value = dv_derive_value(self, scope, item);
 
-    if (!column)
-        dv_derive_into(self, scope, item, value);
     value->name = alias ? alias : value->name;
     /* A struct is spread into its fields, and only its type would tell their names. */
     value->is_rest = is_unnest(item) && (!alias || json_array_size(json_object_get(item, "children")) > 1);

@@ -1,5 +1,6 @@
 /* SQL that another database runs. The engine's parser reads it only where both mean the same by it. */
 #include "plan/derive-private.h"
+#include "project/by-dialect.h"
 
 static void
 origin_free(gpointer data)
@@ -40,9 +41,19 @@ dv_foreign_origins(const DvTask *task)
     return origins;
 }
 
+gboolean
+dv_derive_is_in(const DvDerivation *self, const char *dialect)
+{
+    const DvConnection *engine = self->task->mapping->engine;
+
+    if (!self->foreign)
+        return g_str_equal(dialect, DV_ENGINE_DIALECT);
+    return engine->driver && g_str_equal(dialect, engine->driver->dialect);
+}
+
 /* Brackets, hashes, at signs and backslashes are names, comments, variables or escapes in one dialect or another. */
 static gboolean
-has_local_sign(const char *sql, const char *dialect)
+has_local_sign(const char *sql, gboolean quotes_texts)
 {
     g_autoptr(GArray) tokens = dv_sql_tokens(sql);
 
@@ -52,7 +63,7 @@ has_local_sign(const char *sql, const char *dialect)
 
         if ((token->kind == DV_TOKEN_SYMBOL && strchr("[#@`", *text)) || g_str_has_prefix(text, "/*!") ||
             (token->kind == DV_TOKEN_STRING && memchr(text, '\\', token->end - token->start)) ||
-            (token->kind == DV_TOKEN_QUOTED_NAME && g_str_equal(dialect, "mysql")))
+            (token->kind == DV_TOKEN_QUOTED_NAME && quotes_texts))
             return TRUE;
     }
     return FALSE;
@@ -61,12 +72,9 @@ has_local_sign(const char *sql, const char *dialect)
 const char *
 dv_foreign_obstacle(DvDerivation *self, gboolean is_described)
 {
-    const DvMapping *mapping = self->task->mapping;
-    const char *dialect = mapping->engine->driver ? mapping->engine->driver->dialect : "";
-
-    if (g_str_equal(dialect, "duckdb") || g_str_equal(dialect, "postgresql"))
+    if (dv_derive_is_in(self, DV_ENGINE_DIALECT) || dv_derive_is_in(self, "postgresql"))
         return NULL;
-    if (has_local_sign(mapping->sql, dialect))
+    if (has_local_sign(self->task->mapping->sql, dv_derive_is_in(self, "mysql")))
         return "it has signs or quotes that dialects read differently";
 
     /* Only its tables' columns tell a column from a word such as SYSDATE. */

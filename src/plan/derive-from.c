@@ -1,5 +1,6 @@
 /* The tables, joins and functions of a FROM. */
 #include "plan/derive-private.h"
+#include "project/by-dialect.h"
 
 /* The functions that make rows of their arguments alone, and their columns. */
 static const struct {
@@ -132,6 +133,7 @@ derive_function(DvDerivation *self, DvScope *scope, const json_t *node)
     DvDerived *arguments = dv_derived_new(self, NULL);
 
     dv_derive_into(self, scope, json_object_get(call, "children"), arguments);
+    dv_derived_add(scope->filters, arguments, DV_CAUSE_COMPUTED);
     return add_range(self, scope, node, dv_tree_text(call, "function_name"), function_columns(self, node, arguments),
                      NULL);
 }
@@ -141,6 +143,7 @@ typedef struct {
     const char *kind;
     GPtrArray *left;
     GPtrArray *right;
+    guint merged_count;
 } Join;
 
 static void
@@ -151,7 +154,7 @@ merge_column(DvDerivation *self, const DvScope *scope, Join *join, const char *n
     gboolean is_full = g_str_equal(join->kind, "FULL") || g_str_equal(join->kind, "OUTER");
     gboolean is_right = g_str_equal(join->kind, "RIGHT");
     DvDerived *merged = dv_derived_new(self, name);
-    guint place = 0;
+    guint place = join->merged_count++;
 
     if (!left || !right) {
         dv_derive_refuse(self, "it joins USING a column that one side lacks");
@@ -165,10 +168,12 @@ merge_column(DvDerivation *self, const DvScope *scope, Join *join, const char *n
     }
     merged->range = left->range;
 
-    gboolean has_place = g_ptr_array_find(join->left, left, &place);
+    /* In standard SQL the merged columns come first. These two leave each where the left side has it. */
+    gboolean stays = dv_derive_is_in(self, DV_ENGINE_DIALECT) || dv_derive_is_in(self, "sqlite");
+    gboolean has_place = !stays || g_ptr_array_find(join->left, left, &place);
     join->left = dv_derived_without(self, join->left, name);
     join->right = dv_derived_without(self, join->right, name);
-    g_ptr_array_insert(join->left, has_place ? (int)place : -1, merged);
+    g_ptr_array_insert(join->left, has_place ? (int)MIN(place, join->left->len) : -1, merged);
 }
 
 static void
@@ -185,6 +190,48 @@ merge_namesakes(DvDerivation *self, const DvScope *scope, Join *join)
     }
 }
 
+static void
+merge_listed(DvDerivation *self, const DvScope *scope, Join *join, const json_t *names)
+{
+    for (gsize i = 0; i < json_array_size(names); i++)
+        merge_column(self, scope, join, json_string_value(json_array_get(names, i)));
+}
+
+/* MySQL takes them in the order of the left side, whatever that of the list. */
+static void
+merge_listed_as_stored(DvDerivation *self, const DvScope *scope, Join *join, const json_t *names)
+{
+    const GPtrArray *left = join->left;
+
+    for (guint i = 0; i < left->len; i++) {
+        const char *name = ((const DvDerived *)left->pdata[i])->name;
+        for (gsize k = 0; k < json_array_size(names); k++) {
+            if (dv_engine_same_name(json_string_value(json_array_get(names, k)), name))
+                merge_column(self, scope, join, name);
+        }
+    }
+    if (join->merged_count != json_array_size(names))
+        dv_derive_refuse(self, "it joins USING a column that one side lacks");
+}
+
+static void
+merge_columns(DvDerivation *self, const DvScope *scope, Join *join, const json_t *node)
+{
+    const json_t *names = json_object_get(node, "using_columns");
+    gboolean is_natural = g_str_equal(dv_tree_text(node, "ref_type"), "NATURAL");
+    gboolean is_mysql = dv_derive_is_in(self, "mysql");
+
+    if (!is_natural && !json_array_size(names))
+        return;
+    /* There, * shows that it is read as a left join from the other side. */
+    if (is_mysql && g_str_equal(join->kind, "RIGHT"))
+        *join = (Join){"LEFT", join->right, join->left};
+    if (is_natural)
+        merge_namesakes(self, scope, join);
+    else
+        (is_mysql ? merge_listed_as_stored : merge_listed)(self, scope, join, names);
+}
+
 static GPtrArray *
 both(DvDerivation *self, GPtrArray *left, GPtrArray *right)
 {
@@ -195,6 +242,19 @@ both(DvDerivation *self, GPtrArray *left, GPtrArray *right)
     return columns;
 }
 
+/* A condition sees the join's sides, and behind them what else is to its left. */
+static void
+derive_condition(DvDerivation *self, const DvScope *scope, const Join *join, const json_t *condition)
+{
+    DvScope behind = dv_scope_new(self, scope->outer);
+    DvScope sides = *scope;
+
+    behind.visible = scope->visible;
+    sides.visible = both(self, join->left, join->right);
+    sides.outer = self->foreign ? scope->outer : &behind;
+    dv_derive_into(self, &sides, condition, scope->filters);
+}
+
 /* Any right side may be lateral, so it sees what is to its left. */
 static GPtrArray *
 derive_join(DvDerivation *self, DvScope *scope, const json_t *node)
@@ -202,19 +262,12 @@ derive_join(DvDerivation *self, DvScope *scope, const json_t *node)
     GPtrArray *before = scope->visible;
     Join join = {dv_tree_text(node, "join_type"), dv_derive_from(self, scope, json_object_get(node, "left"))};
     guint left_ranges = scope->ranges->len;
-    const json_t *name = NULL;
-    gsize i = 0;
 
     scope->visible = both(self, before, join.left);
     join.right = dv_derive_from(self, scope, json_object_get(node, "right"));
-    scope->visible = both(self, join.left, join.right);
-    dv_derive_into(self, scope, json_object_get(node, "condition"), scope->filters);
     scope->visible = before;
-
-    json_array_foreach (json_object_get(node, "using_columns"), i, name)
-        merge_column(self, scope, &join, json_string_value(name));
-    if (g_str_equal(dv_tree_text(node, "ref_type"), "NATURAL"))
-        merge_namesakes(self, scope, &join);
+    derive_condition(self, scope, &join, json_object_get(node, "condition"));
+    merge_columns(self, scope, &join, node);
     if (!g_str_equal(join.kind, "SEMI") && !g_str_equal(join.kind, "ANTI"))
         return both(self, join.left, join.right);
     g_ptr_array_set_size(scope->ranges, (int)left_ranges);
@@ -224,7 +277,7 @@ derive_join(DvDerivation *self, DvScope *scope, const json_t *node)
 static GPtrArray *
 derive_turned(DvDerivation *self, DvScope *scope, const json_t *node)
 {
-    DvScope source = dv_scope_new(self, scope->outer);
+    DvScope source = dv_scope_new(self, scope);
 
     source.filters = scope->filters;
     source.visible = dv_derive_from(self, &source, json_object_get(node, "source"));

@@ -1,7 +1,7 @@
 /* PIVOT and UNPIVOT, whose columns the SQL lists. */
 #include "plan/derive-private.h"
 
-/* Returns: @columns without any that @node names. */
+/* Returns: @columns without any that @node names outside a star. */
 static GPtrArray *
 without_named(DvDerivation *self, GPtrArray *columns, const json_t *node)
 {
@@ -9,6 +9,8 @@ without_named(DvDerivation *self, GPtrArray *columns, const json_t *node)
     const json_t *member = NULL;
     gsize i = 0;
 
+    if (dv_tree_is(node, "STAR"))
+        return columns;
     if (dv_tree_name_part(node, 0))
         return dv_derived_without(self, columns, dv_tree_name_part(node, 0));
     json_array_foreach (node, i, member)
@@ -77,9 +79,12 @@ derive_pivot(DvDerivation *self, const DvScope *source, const json_t *node)
     GPtrArray *aggregates = dv_pool_array(self->pool);
     GPtrArray *columns = dv_pool_array(self->pool);
     DvDerived *chooser = dv_derived_new(self, NULL);
+    double combinations = 1;
 
     for (gsize i = 0; i < json_array_size(pivots); i++) {
-        const json_t *expressions = json_object_get(json_array_get(pivots, i), "pivot_expressions");
+        const json_t *pivot = json_array_get(pivots, i);
+        const json_t *expressions = json_object_get(pivot, "pivot_expressions");
+        combinations *= (double)MAX(json_array_size(json_object_get(pivot, "entries")), 1);
         dv_derive_into(self, source, expressions, chooser);
         others = without_named(self, others, expressions);
     }
@@ -96,7 +101,9 @@ derive_pivot(DvDerivation *self, const DvScope *source, const json_t *node)
     }
     if (!groups)
         g_ptr_array_extend(columns, others, NULL, NULL);
-    add_cells(self, pivots, 0, "", aggregates, columns);
+    dv_derived_add_all(self, source->filters, columns, DV_CAUSE_COMPUTED);
+    if (dv_derive_allows_width(self, combinations * aggregates->len))
+        add_cells(self, pivots, 0, "", aggregates, columns);
     return columns;
 }
 
@@ -105,17 +112,20 @@ static GPtrArray *
 unpivoted_columns(DvDerivation *self, const DvScope *source, const json_t *entry, GPtrArray **others)
 {
     const json_t *names = json_object_get(entry, "values");
-    const json_t *item = json_object_get(entry, "star_expr");
+    json_t *item = json_copy(json_object_get(entry, "star_expr"));
     GPtrArray *columns = dv_pool_array(self->pool);
 
     for (gsize i = 0; i < json_array_size(names); i++) {
         const char *name = dv_tree_text(json_array_get(names, i), "value");
         g_ptr_array_add(columns, dv_derived_copy(self, named_column(self, source, name), name));
     }
-    if (item)
+    if (item) {
+        /* Its AS gives a value of the column of names, and names no column. */
+        json_object_del(item, "alias");
         dv_derive_item(self, source, item, columns);
-    if (item && !dv_tree_is(item, "STAR"))
         *others = without_named(self, *others, item);
+        json_decref(item);
+    }
     for (guint i = 0; i < columns->len; i++) {
         const DvDerived *column = columns->pdata[i];
         if (column->is_rest)
@@ -146,6 +156,8 @@ derive_unpivot(DvDerivation *self, const DvScope *source, const json_t *node)
         for (guint k = 0; values->len && k < turned->len; k++)
             dv_derived_add(values->pdata[k % values->len], turned->pdata[k], DV_CAUSE_COPY);
     }
+    if (!json_is_true(json_object_get(node, "include_nulls")))
+        dv_derived_add_all(self, source->filters, values, DV_CAUSE_COMPUTED);
 
     GPtrArray *columns = dv_pool_array(self->pool);
     g_ptr_array_extend(columns, others, NULL, NULL);

@@ -5,6 +5,9 @@
 #include "plan/query-tree.h"
 #include "project/pool.h"
 
+/* A PIVOT, or stars over joins, can multiply columns without end. */
+#define DV_MAX_DERIVED_COLUMNS 16384
+
 struct DvDerivation {
     DvPool *pool;
     const DvTask *task;
@@ -82,6 +85,9 @@ const DvDerived *dv_scope_resolve(DvDerivation *self, const DvScope *scope, cons
 /* Adds all that @node (nullable; an expression, or anything that holds some) is computed from. */
 void dv_derive_into(DvDerivation *self, const DvScope *scope, const json_t *node, DvDerived *into);
 
+/* Returns: the one value of the expression @node, with a name if it is just a column. */
+DvDerived *dv_derive_value(DvDerivation *self, const DvScope *scope, const json_t *node);
+
 /* Adds the columns that an item of a select list gives. */
 void dv_derive_item(DvDerivation *self, const DvScope *scope, const json_t *item, GPtrArray *columns);
 
@@ -102,6 +108,9 @@ DvResult dv_derive_query(DvDerivation *self, const DvScope *outer, const json_t 
 /* Gives up on the whole query. */
 void dv_derive_refuse(DvDerivation *self, const char *why);
 
+/* Returns: whether a result of @count columns is followed. If not, it gives up. */
+gboolean dv_derive_allows_width(DvDerivation *self, double count);
+
 /* Returns: @columns with the first ones called @names (nullable), and others made distinct, as a FROM sees them. */
 GPtrArray *dv_derived_rename(DvDerivation *self, const GPtrArray *columns, const json_t *names);
 
@@ -114,5 +123,10 @@ GPtrArray *dv_derive_pivot(DvDerivation *self, const DvScope *source, const json
 /* derive-diff.c: @input is as for dv_derive(). */
 DvResult dv_derive_diff(DvDerivation *self, const GPtrArray *input);
 
-/* derive-foreign.c: Returns: (nullable): why the engine's parser cannot be trusted with the mapping's SQL. */
+/* derive-foreign.c */
+
+/* Whether the query being read is in @dialect. */
+gboolean dv_derive_is_in(const DvDerivation *self, const char *dialect);
+
+/* Returns: (nullable): why the engine's parser cannot be trusted with the mapping's SQL. */
 const char *dv_foreign_obstacle(DvDerivation *self, gboolean is_described);

@@ -10,6 +10,14 @@ dv_derive_refuse(DvDerivation *self, const char *why)
     self->obstacle = self->obstacle ? self->obstacle : why;
 }
 
+gboolean
+dv_derive_allows_width(DvDerivation *self, double count)
+{
+    if (count > DV_MAX_DERIVED_COLUMNS)
+        dv_derive_refuse(self, "it has too many columns to follow");
+    return count <= DV_MAX_DERIVED_COLUMNS;
+}
+
 static gboolean
 is_taken(const GPtrArray *columns, const char *name)
 {
@@ -33,20 +41,36 @@ behind_rests(DvDerivation *self, const GPtrArray *before, const DvDerived *colum
     return column;
 }
 
+/* @taken has the names so far in lower case, each with the last number that a namesake got. */
+static const char *
+take_name(DvDerivation *self, GHashTable *taken, const char *wanted)
+{
+    g_autofree char *folded = g_ascii_strdown(wanted, -1);
+    g_autofree char *key = g_strdup(folded);
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(taken, folded));
+
+    while (g_hash_table_contains(taken, key)) {
+        g_free(key);
+        key = g_strdup_printf("%s_%u", folded, ++number);
+    }
+    g_hash_table_insert(taken, g_steal_pointer(&key), NULL);
+    g_hash_table_insert(taken, g_steal_pointer(&folded), GUINT_TO_POINTER(number));
+    return number ? dv_pool_text_take(self->pool, g_strdup_printf("%s_%u", wanted, number)) : wanted;
+}
+
 GPtrArray *
 dv_derived_rename(DvDerivation *self, const GPtrArray *columns, const json_t *names)
 {
     GPtrArray *renamed = dv_pool_array(self->pool);
+    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     guint known = dv_derived_known_count(columns);
 
     for (guint i = 0; i < columns->len; i++) {
         const DvDerived *column = columns->pdata[i];
         const char *given = i < known ? json_string_value(json_array_get(names, i)) : NULL;
         const char *wanted = given ? given : column->name;
-        const char *name = wanted;
+        const char *name = wanted ? take_name(self, taken, wanted) : NULL;
 
-        for (guint number = 1; is_taken(renamed, name); number++)
-            name = dv_pool_text_take(self->pool, g_strdup_printf("%s_%u", wanted, number));
         g_ptr_array_add(renamed, dv_derived_copy(self, i > known ? behind_rests(self, renamed, column) : column, name));
     }
     if (json_array_size(names) > known && known < columns->len)
@@ -109,6 +133,8 @@ derive_select(DvDerivation *self, const DvScope *outer, const json_t *node)
         if (is_key)
             dv_derived_add_all(self, scope.filters, &(GPtrArray){columns->pdata + first, columns->len - first},
                                DV_CAUSE_COMPUTED);
+        if (!dv_derive_allows_width(self, columns->len))
+            break;
     }
     for (i = 0; i < G_N_ELEMENTS(conditions); i++)
         dv_derive_into(self, &scope, json_object_get(node, conditions[i]), scope.filters);

@@ -54,18 +54,21 @@ read_change(const json_t *entry)
 }
 
 static DvDerived *
-changed_column(DvDerivation *self, const DvScope *scope, const Change *change, const DvDerived *column)
+changed_column(DvDerivation *self, const DvScope *scope, const Change *change, const DvDerived *column,
+               GHashTable *changed)
 {
-    if (json_is_string(change->value))
-        return dv_derived_copy(self, column, json_string_value(change->value));
+    DvDerived *value = json_is_string(change->value)
+                           ? dv_derived_copy(self, column, json_string_value(change->value))
+                           : dv_derived_copy(self, dv_derive_value(self, scope, change->value), change->column);
 
-    DvDerived *value = dv_derived_new(self, change->column);
-    dv_derive_into(self, scope, change->value, value);
+    g_hash_table_add(changed, value);
     return value;
 }
 
+/* All entries go by the names from before any of them, so none applies to a column that is already @changed. */
 static GPtrArray *
-apply_change(DvDerivation *self, const DvScope *scope, const GPtrArray *columns, const Change *change)
+apply_change(DvDerivation *self, const DvScope *scope, const GPtrArray *columns, const Change *change,
+             GHashTable *changed)
 {
     GPtrArray *after = dv_pool_array(self->pool);
     g_autoptr(GPtrArray) meant = g_ptr_array_new();
@@ -73,25 +76,27 @@ apply_change(DvDerivation *self, const DvScope *scope, const GPtrArray *columns,
 
     for (guint i = 0; i < columns->len; i++) {
         DvDerived *column = columns->pdata[i];
-        gboolean is_meant = !*change->table || dv_engine_same_name(change->table, column->range);
+        gboolean is_meant = (column->is_rest || dv_engine_same_name(column->name, change->column)) &&
+                            (!*change->table || dv_engine_same_name(change->table, column->range)) &&
+                            !g_hash_table_contains(changed, column);
 
-        if (is_meant && (column->is_rest || dv_engine_same_name(column->name, change->column)))
+        if (is_meant)
             g_ptr_array_add(meant, column);
-        if (!is_meant || !dv_engine_same_name(column->name, change->column)) {
-            g_ptr_array_add(after,
-                            is_meant && column->is_rest ? dv_rest_without(self, column, change->column) : column);
+        if (!is_meant || column->is_rest) {
+            g_ptr_array_add(after, is_meant ? dv_rest_without(self, column, change->column) : column);
             continue;
         }
+        /* RENAME keeps all columns of that name, and REPLACE only the first. */
+        if (json_is_string(change->value) || (change->value && !is_named))
+            g_ptr_array_add(after, changed_column(self, scope, change, column, changed));
         is_named = TRUE;
-        if (change->value)
-            g_ptr_array_add(after, changed_column(self, scope, change, column));
     }
 
     const DvDerived *old = dv_derived_find(self, meant, change->column);
     if (old)
         dv_derived_add(self->mentions, old, DV_CAUSE_COPY);
     if (old && !is_named && change->value)
-        g_ptr_array_add(after, changed_column(self, scope, change, old));
+        g_ptr_array_add(after, changed_column(self, scope, change, old, changed));
     return after;
 }
 
@@ -99,10 +104,10 @@ apply_change(DvDerivation *self, const DvScope *scope, const GPtrArray *columns,
 static char *
 written_star(const DvQuery *query, const json_t *star)
 {
-    guint first = dv_query_token_of(query, star);
-    guint last = first + dv_query_token_is(query, first, "*");
+    guint place = dv_query_token_of(query, star);
+    guint first = place + dv_query_token_is(query, place, "*");
+    guint last = first;
 
-    first = last;
     for (int depth = 0; last + 1 < query->tokens->len && (depth || last == first);) {
         last++;
         depth += dv_query_token_is(query, last, "(") - dv_query_token_is(query, last, ")");
@@ -157,12 +162,13 @@ dv_derive_star(DvDerivation *self, const DvScope *scope, const json_t *star, con
     static const char *const lists[] = {"exclude_list", "qualified_exclude_list", "replace_list", "rename_list"};
     const char *qualifier = json_string_value(json_object_get(star, "relation_name"));
     GPtrArray *columns = qualifier ? columns_under(self, scope, qualifier) : scope->visible;
+    g_autoptr(GHashTable) changed = g_hash_table_new(NULL, NULL);
 
     for (gsize i = 0; i < G_N_ELEMENTS(lists); i++) {
         const json_t *list = json_object_get(star, lists[i]);
         for (gsize k = 0; k < json_array_size(list); k++) {
             Change change = read_change(json_array_get(list, k));
-            columns = apply_change(self, scope, columns, &change);
+            columns = apply_change(self, scope, columns, &change, changed);
         }
     }
     if (dv_star_kind(star) == DV_STAR_ALL)

@@ -26,6 +26,8 @@ QUERIES = {
     "with a as (select id, z as x from b) select x from a": {"x": "b.z"},
     "select t.x as y, t.y as x from (select y as x, x as y from a) t": {"y": "a.y", "x": "a.x"},
     "select * exclude (y) replace (x + y as x) rename (id as k) from a": {"k": "a.id", "x": "~a.x ~a.y"},
+    "select x, y from (select * rename (x as y, y as x) from a)": {"x": "a.y", "y": "a.x"},
+    "select * replace (z as id) from a, b": {"id": "b.z", "x": "a.x", "y": "a.y", "z": "b.z"},
     "select a.* exclude (a.id), b.* from a join b on a.id = b.id": {
         "x": "a.x",
         "y": "a.y",
@@ -47,6 +49,7 @@ QUERIES = {
     "select * from a join b using (id)": {"id": "a.id", "x": "a.x", "y": "a.y", "z": "b.z", None: "a.id b.id"},
     "select id from a right join b using (id)": {"id": "b.id", None: "a.id b.id"},
     "select id, b.id as own from a natural full join b": {"id": "a.id b.id", "own": "b.id", None: "a.id b.id"},
+    "select c.z from a, b join b c on c.id = x": {"z": "b.z", None: "a.x b.id"},
     "select * from b anti join a on z = x": {"id": "b.id", "z": "b.z", None: "a.x b.z"},
     "select (select max(z) from b where b.id = x) as m from a": {"m": "~a.x ~b.id ~b.z"},
     "select y from a where exists (select * from b where z = x)": {"y": "a.y", None: "a.x b.z"},
@@ -64,14 +67,20 @@ QUERIES = {
     "select list_sum(list_transform([id], x -> x + y)) as s, x.abs() as m from a": {"s": "~a.id ~a.y", "m": "~a.x"},
     "select s.f from (select {'f': x} as s from a)": {"f": "~a.x"},
     "select s.* from (select {'f': x, 'g': x} as s from a)": {"f": "~a.x", "g": "~a.x"},
-    "select v, w from a, unnest([x]) u(v), lateral (select v + y as w)": {"v": "~a.x", "w": "~a.x ~a.y"},
+    "select w from a, unnest([x]) u(v), lateral (select v + y as w)": {"w": "~a.x ~a.y", None: "a.x"},
+    "select id from a, range(x)": {"id": "a.id", None: "a.x"},
     "select id_1 from (select * from a, b)": {"id_1": "b.id"},
+    "select id_1, id_2 from (select x as id, y as ID_1, id from a)": {"ID_1": "a.y", "id_2": "a.id"},
     "select #2 as second, hash(a) % 7 as h from a": {"second": "a.x", "h": "~a.id ~a.x ~a.y"},
     "with recursive r(p, q, n) as (select x, y, id from a union select q, n, n from r) select p from r": {
         "p": "a.id a.x a.y"
     },
-    "pivot a on y in (1, 2 as two) using sum(x)": {"id": "a.id", "1": "~a.x ~a.y", "two": "~a.x ~a.y"},
-    "unpivot a on x, y into name what value v": {"id": "a.id", "what": "", "v": "a.x a.y"},
+    "pivot a on y in (1, 2 as two) using sum(x)": {"id": "a.id", "1": "~a.x ~a.y", "two": "~a.x ~a.y", None: "a.id"},
+    "select one from a pivot (sum(x) for y in (1 as one))": {"one": "~a.x ~a.y", None: "a.id"},
+    "unpivot a on x, y into name what value v": {"id": "a.id", "what": "", "v": "a.x a.y", None: "a.x a.y"},
+    "unpivot a on x + 1 as id, y": {"id": "a.id", "name": "", "value": "a.y ~a.x", None: "a.x a.y"},
+    "unpivot b on columns(id -> id = 'z')::text": {"id": "b.id", "name": "", "value": "~b.z", None: "b.z"},
+    "select v from a, (select x, y) unpivot include nulls (v for n in (x, y))": {"v": "a.x a.y"},
     "select net(x, y) as n, _file as file, current_date as today from a": {
         "n": "~a.x ~a.y",
         "file": "a._file",
@@ -82,6 +91,7 @@ QUERIES = {
     "select abs(id) as k, 1 + sum(x) as s from a group by all": {"k": "~a.id", "s": "~a.x", None: "a.id"},
     # Nothing is known of the sources late and later.
     "select p, q + 1 as r from late": {"p": "late.p", "r": "~late.q"},
+    "select p, q from (select * rename (p as q, q as p) from late)": {"p": "late.q", "q": "late.p"},
     "select x, p from a, late": {"x": "a.x", "p": "late.p"},
     "select late.u, v from late, later": {"u": "late.u", "v": "?"},
     "select p + 1 as n, n + 1 as m from late": {"n": "~late.p", "m": "?"},
@@ -126,6 +136,16 @@ def test_each_column_of_a_query_has_exactly_its_inputs(on_duckdb):
     graph = graph_of(on_duckdb)
     assert {sql: origins(graph, f"dw.q{number}") for number, sql in enumerate(QUERIES)} == QUERIES
     assert not (on_duckdb.folder / "dw.duckdb").exists()
+
+
+def test_columns_that_multiply_are_given_up_on(on_duckdb):
+    sources(on_duckdb)
+    turns = ", ".join(f"c{n} in (1, 2, 3, 4)" for n in range(20))
+    doubled = ", ".join(f"t{n + 1} as (select * from t{n} l, t{n} r)" for n in range(40))
+    on_duckdb.mapping(sql=f"pivot late on {turns} using sum(v)", load="replace")
+    on_duckdb.mapping("u", sql=f"with t0 as (select p from late), {doubled} select p from t40", load="replace")
+    gaps = graph_of(on_duckdb)["gaps"]
+    assert {gap["table"] for gap in gaps if "too many columns" in gap["message"]} == {"dw.t", "dw.u"}
 
 
 def random_query(chance, depth):
@@ -280,6 +300,20 @@ def test_another_dialect_is_followed_only_where_it_is_understood(on_duckdb):
     assert "dw.own in own: the SQL for erp cannot be analysed" in outcome.err
     assert links(on_duckdb, "dw.brackets") == ["lite.l > dw.brackets"]
     assert "cannot be analysed" in on_duckdb.davit("lineage", "erp.o.note", "--down").err
+
+
+@pytest.mark.parametrize("target", ["duckdb", "sqlite", "postgresql", "mysql"])
+def test_a_star_over_joined_tables_has_the_order_of_its_dialect(new_project, target):
+    project = new_project(target)
+    project.execute("create table a (x int, j int, k int)")
+    project.execute("create table b (k int, z int, j int)")
+    joins = ["join b using (k, j)", "right join b using (j, k)", "natural join b"]
+    for number, join in enumerate(joins):
+        project.mapping(f"t{number}", engine="dw", sql=f"select * from a {join}", load="replace")
+    graph = graph_of(project)
+    for number, side in enumerate("aba"):
+        merged = {"j": f"dw.{side}.j", "k": f"dw.{side}.k", None: "dw.a.j dw.a.k dw.b.j dw.b.k"}
+        assert origins(graph, f"dw.t{number}") == {"x": "dw.a.x", "z": "dw.b.z"} | merged
 
 
 @pytest.mark.parametrize("options", [(), ("--offline",)])
