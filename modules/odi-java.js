@@ -1,11 +1,14 @@
 /* The small Java of ODI's templates, rewritten token by token as JavaScript, and their two passes. */
 
+loadScript("odi-classes.js");
+
 /* Stands for a "<" that must not open the second pass. It is no character, so no text has it. */
 var PLAIN_ANGLE = "\ufdd0";
 
 var JAVA_TOKEN =
     /"(?:\\.|[^\\])*?"|'(?:\\.|[^\\])*?'|\/\*[\s\S]*?\*\/|\/\/.*?(?:\n|$)|java\.lang\.|[\w$]+|[=!<>]=+|\s+|[\s\S]/g;
 var JAVA_TYPE = /^(String|StringBuffer|StringBuilder|Object|Integer|Boolean|int|long|short|boolean|char|\w*Exception)$/;
+var JAVA_DEFAULTS = { int: "0", long: "0", short: "0", boolean: "false" };
 
 var javaPrograms = Object.create(null);
 var javaScopes;
@@ -14,107 +17,16 @@ function unsupported(what, wayOut) {
     throw new Error(what + " is not supported" + (wayOut ? "; " + wayOut : ""));
 }
 
-/* The interpreter's own split by a pattern passes over a match where a part starts. */
-function javaSplit(text, pattern) {
-    var parts = text.replace(new RegExp(pattern, "g"), "\ufdd1").split("\ufdd1");
-
-    if (!pattern) parts.shift();
-    while (text && parts[parts.length - 1] === "") parts.pop();
-    return parts;
-}
-
-/* Those that JavaScript lacks, or means otherwise. Each takes the text first. */
-var stringMethods = {
-    length: function (text) {
-        return text.length;
-    },
-    isEmpty: function (text) {
-        return text === "";
-    },
-    equals: function (text, other) {
-        return (typeof other === "string" || other instanceof String) && text === String(other);
-    },
-    equalsIgnoreCase: function (text, other) {
-        return other !== null && text.toLowerCase() === String(other).toLowerCase();
-    },
-    contains: function (text, part) {
-        return text.indexOf(part) >= 0;
-    },
-    startsWith: function (text, part, from) {
-        return text.slice(from || 0).indexOf(part) === 0;
-    },
-    endsWith: function (text, part) {
-        return text.slice(Math.max(text.length - part.length, 0)) === part;
-    },
-    matches: function (text, pattern) {
-        return new RegExp("^(?:" + pattern + ")$").test(text);
-    },
-    replace: function (text, part, other) {
-        return text.split(part).join(other);
-    },
-    replaceAll: function (text, pattern, other) {
-        return text.replace(new RegExp(pattern, "g"), other);
-    },
-    replaceFirst: function (text, pattern, other) {
-        return text.replace(new RegExp(pattern), other);
-    },
-    substring: function (text, from, to) {
-        var end = to === undefined ? text.length : to;
-
-        if (from < 0 || from > end || end > text.length)
-            throw new Error("substring(" + from + ", " + end + ') is outside "' + text + '"');
-        return text.slice(from, end);
-    },
-    split: javaSplit
-};
-
-function JavaBuffer(text) {
-    this.text = typeof text === "string" ? text : "";
-}
-
-JavaBuffer.prototype = {
-    append: function (more) {
-        this.text += more;
-        return this;
-    },
-    length: function () {
-        return this.text.length;
-    },
-    toString: function () {
-        return this.text;
-    }
-};
-
-var javaClasses = {
-    StringBuffer: JavaBuffer,
-    StringBuilder: JavaBuffer,
-    Integer: {
-        toString: String,
-        parseInt: function (text) {
-            if (!/^[+-]?\d+$/.test(text)) throw new Error('"' + text + '" is no integer');
-            return Number(text);
-        }
-    }
-};
-
-/* `a.b(c)` becomes `a.$method("a.b")(c)`, so that a method that is not there has a name in the error. */
-Object.defineProperty(Object.prototype, "$method", {
-    value: function (call) {
-        var name = call.slice(call.lastIndexOf(".") + 1);
-        var isText = typeof this === "string" || this instanceof String;
-
-        if (isText && Object.prototype.hasOwnProperty.call(stringMethods, name))
-            return stringMethods[name].bind(null, String(this));
-        if (this === String && name === "valueOf") return String;
-        return typeof this[name] === "function" ? this[name].bind(this) : unsupported(call + "()");
-    }
-});
-
+/** Returns: {tokens, gaps}. Each gap is a line break, a space or nothing, for what stood before that token. */
 function javaTokens(code) {
-    return (code.match(JAVA_TOKEN) || []).filter(function (token) {
-        if (token === "java.lang.") return false;
-        return !/^(\s|\/\*|\/\/)/.test(token) || token.indexOf("\n") >= 0;
+    var tokens = [];
+    var gaps = [""];
+
+    (code.match(JAVA_TOKEN) || []).forEach(function (token) {
+        if (!/^(\s|\/\*|\/\/|java\.lang\.)/.test(token)) gaps[tokens.push(token)] = "";
+        else if (gaps[tokens.length] !== "\n") gaps[tokens.length] = token.indexOf("\n") < 0 ? " " : "\n";
     });
+    return { tokens: tokens, gaps: gaps };
 }
 
 function isName(token) {
@@ -130,28 +42,46 @@ function typeLength(tokens, i) {
     return JAVA_TYPE.test(tokens[i]) && isName(tokens[i + 1 + brackets]) ? 1 + brackets : 0;
 }
 
+/** Notes in @variables the names that a declaration lists from @at on, and gives @initial to those without a value. */
+function declareJava(tokens, at, initial, variables) {
+    for (var i = at, depth = 0; i < tokens.length && depth >= 0 && tokens[i] !== ";"; i++) {
+        if (i === at || (!depth && tokens[i - 1] === ",")) {
+            variables[tokens[i]] = true;
+            if (/^[,;]?$/.test(tokens[i + 1] || "")) tokens[i] += " = " + initial;
+        }
+        depth += /^[([{]$/.test(tokens[i]) - /^[)\]}]$/.test(tokens[i]);
+    }
+}
+
+function refuseJava(tokens, i) {
+    if (tokens[i] === "import") unsupported("import in a template");
+    if (tokens[i] === "/") unsupported("division in a template");
+    if (tokens[i] === "." && /^\d/.test(tokens[i + 1])) unsupported("a number with a fraction in a template");
+}
+
 /** Rewrites one block of code, and notes the variables that it declares or sets in @variables. */
 function javaCode(code, variables) {
-    var tokens = javaTokens(code);
+    var read = javaTokens(code);
+    var tokens = read.tokens;
     var out = [];
 
     for (var i = 0; i < tokens.length; i++) {
         var token = tokens[i];
         var skipped = typeLength(tokens, i);
 
-        if (token === "import") unsupported("import in a template");
-        if (token === "/") unsupported("division in a template");
+        refuseJava(tokens, i);
+        out.push(read.gaps[i]);
         if (skipped) {
-            if (token !== "(" && token !== "final") variables[tokens[i + skipped]] = true;
+            if (token !== "(" && token !== "final")
+                declareJava(tokens, i + skipped, (skipped === 1 && JAVA_DEFAULTS[token]) || "null", variables);
             i += skipped - 1;
         } else if (tokens[i - 1] === "new" && /Exception$/.test(token)) {
-            out.push(" Error");
+            out.push("Error");
         } else if (token === "." && isName(tokens[i + 1]) && tokens[i + 2] === "(") {
             out.push('.$method("' + (isName(tokens[i - 1]) ? tokens[i - 1] : "") + "." + tokens[++i] + '")');
         } else {
             if (isName(token) && tokens[i + 1] === "=" && tokens[i - 1] !== ".") variables[token] = true;
-            /* No space was kept, so ++ and && are still whole. */
-            out.push(/^[\w$]/.test(token) ? " " + token : /^(\s|\/)/.test(token) ? "\n" : token);
+            out.push(token);
         }
     }
     return out.join("");
@@ -189,7 +119,8 @@ function javaProgram(template, mark) {
     }
 
     var out =
-        "var out = { print: function (text) { $ += text; }, println: function (text) { $ += (text || '') + '\\n'; } };";
+        "var out = { print: function (text) { $ += text; }," +
+        " println: function (text) { $ += (text === undefined ? '' : text) + '\\n'; } };";
     return {
         variables: Object.keys(variables),
         run: new Function("item", "$scope", out + "with ($scope) {" + translate(text + template.slice(at)) + "}")
@@ -242,16 +173,18 @@ function fillVariables(text) {
         var name = /\w+$/.exec(token)[0];
         var project = token.indexOf(".") > 0;
         var key = load && optionKey("#" + name);
-        if (token.charAt(0) !== "#" || open === "--" || open === "/*" || (!key && (!project || open === '"')))
-            return token;
+        var start = token.slice(0, token.lastIndexOf("#"));
+        /* Names may have a # within. Only its project's code tells a variable there, as in 'sales_#SHOP.YEAR'. */
+        if (start && !(project && /\w/.test(start) && (key || open === "'"))) return token;
+        if (open === "--" || open === "/*" || (!key && (!project || open === '"'))) return token;
         if (!key || option[key] === key) {
             var advice = key ? 'give the option "' + key + '" a value' : "write ${" + name + "}";
-            problem = problem || token + " is a variable of ODI; " + advice;
+            problem = problem || token.slice(start.length) + " is a variable of ODI; " + advice;
             return token;
         }
 
         var value = String(option[key]);
-        return open ? value.split(open).join(open + open) : value;
+        return start + (open ? value.split(open).join(open + open) : value);
     });
 
     if (problem) throw new Error(problem);

@@ -158,6 +158,40 @@ def test_the_small_java_and_the_second_pass(on_duckdb):
     render(on_duckdb, expected)
 
 
+JAVA_VALUES = {
+    r'"I$_T".replaceAll("I\\$", "C\\$")': "C$_T",
+    r'"ab".replaceAll("(x)?(a)", "[$0$1$21\\\\]")': r"[aa1\]b",
+    r'"aab ab".replaceAll("\\ba", "-") + "ab ab".replaceAll("\\b", "|")': "-ab -b|ab| |ab|",
+    '"aé€b".replaceAll("a*", "-") + "aé".replace("", "+")': "--é-€-b-+a+é+",
+    '"aaa".replaceAll("^a", "-") + "baa".replaceFirst("(?i)A", "-")': "-aab-a",
+    r'"a,\n".replaceAll(",$", "") + "a$".matches("a[$]")': "a\ntrue",
+    '"a,b,,".split(",", -1).length + "a=b=c".split("=", 2)[1] + "".split(",").length': "4b=c1",
+    '"ABcD".split("(?=[A-Z])")[2] + "aé€".split("")[2] + ",a".split(",").length': "D€2",
+    '"" + "".contains("") + "".startsWith("") + "éab".startsWith("b", 2)': "truetruetrue",
+    '"é.a.".indexOf(46) + ":" + "é.a.".lastIndexOf(".") + "é.a.".lastIndexOf(".", 2) + "éa".charAt(1)': "1:31a",
+    '"aa".\nreplace\n("a", "b")': "bb",
+    'Integer.valueOf("3") - -1 + Integer.toString(255, 16) + (5 < Integer.MAX_VALUE)': "4fftrue",
+    'new StringBuffer(new StringBuffer("a")).append("bcd", 1, 2).toString() + new StringBuffer(9).length()': "ac0",
+}
+
+
+def test_expressions_have_the_values_that_java_gives_them(on_duckdb):
+    render(on_duckdb, {f"<% out.print({expression}); %>": value for expression, value in JAVA_VALUES.items()})
+
+
+def test_a_variable_without_a_value_starts_with_its_types_default(on_duckdb):
+    expected = {
+        '<% int n, m = Math.max(1, 2), k; boolean b; String s; %><%= "" + ++n + m + k + b + s %>': "120falsenull",
+        "<% int n; out.println(n); out.println(); out.println(b); %>": "0\n\nfalse\n",
+    }
+    render(on_duckdb, expected)
+
+
+def test_a_projects_variable_may_end_a_longer_word(on_duckdb):
+    sql = """<% out.print("'sales_"); %>#SHOP.YEAR.csv' t_#SHOP.YEAR emp#year t#A.id"""
+    render(on_duckdb, {sql: "'sales_2024.csv' t_2024 emp#year t#A.id"}, module={"options": {"#YEAR": 2024}})
+
+
 @pytest.mark.parametrize(
     ("template", "says"),
     [
@@ -170,6 +204,13 @@ def test_the_small_java_and_the_second_pass(on_duckdb):
         ('<%=odiRef.getColList("a", ",", "(UK or")%>', 'the selector "(UK or" is malformed'),
         ('<% String s = "a"; s.intern(); %>', "s.intern() is not supported"),
         ("<% int half = 7 / 2; %>", "division"),
+        ("<% int n = 2.0; %>", "a number with a fraction"),
+        ('<% boolean b = Boolean.valueOf("false"); %>', "Boolean.valueOf() is not supported"),
+        ('<% int n = Integer.parseInt("2147483648"); %>', "no integer of 32 bits"),
+        ('<% out.print("a".charAt(1)); %>', 'outside "a"'),
+        ('<% out.print("a".matches("[a-c&&[^b]]")); %>', 'the pattern "[a-c&&[^b]]" is not supported'),
+        ('<% out.print("a".replaceAll("a", "I$_")); %>', 'before the "$" of the replacement'),
+        (f"select 'a_#SHOP.TAG' from {FLOW}", ": #SHOP.TAG is a variable of ODI"),
         ('<% String s = ""; throw new OdiKMException("no key"); %>', "no key"),
         ("<%@ INCLUDE CKM_STATIC%>", "davit check --data"),
         (f"select '#SHOP.TAG' from {FLOW}", "#SHOP.TAG is a variable of ODI"),
