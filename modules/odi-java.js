@@ -1,7 +1,5 @@
 /* The small Java of ODI's templates, rewritten token by token as JavaScript, and their two passes. */
 
-loadScript("odi-classes.js");
-
 /* Stands for a "<" that must not open the second pass. It is no character, so no text has it. */
 var PLAIN_ANGLE = "\ufdd0";
 

@@ -34,7 +34,7 @@ function isForOdi(list) {
 }
 
 function loadOdi() {
-    ["odi-java.js", "odi-lists.js", "odi-ref.js", "odi.js"].forEach(loadScript);
+    ["odi-classes.js", "odi-java.js", "odi-lists.js", "odi-ref.js", "odi.js"].forEach(loadScript);
 }
 
 /** Readies the templates of a module. Returns: whether they are ODI's. */

@@ -36,8 +36,10 @@ matches(const char *pattern, const char *text)
 static void
 note_variables(const Import *self, const char *text)
 {
-    g_autoptr(GRegex) regex =
-        g_regex_new("(?<![\\w$#&])#(?:[A-Z_]\\w*\\.(?=[A-Za-z_])|(?=[A-Z_]))(\\w+)(?![\\w\\[])", 0, 0, NULL);
+    g_autoptr(GRegex) regex = g_regex_new(
+        "(?:(?<![\\w$#&])#(?:[A-Z_]\\w*\\.(?=[A-Za-z_])|(?=[A-Z_]))|(?<=\\w)#[A-Z_][A-Z0-9_]*\\.(?=[A-Za-z_]))"
+        "(\\w+)(?![\\w\\[])",
+        0, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
 
     for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {

@@ -65,17 +65,17 @@ def test_an_imported_knowledge_module_runs_and_says_what_it_lacks(on_postgres):
 
 def test_the_variables_of_a_knowledge_module_become_options(on_duckdb):
     sql = f"""insert into {TARGET} -- it's #1.A or #B.C
-        select id + #SHOP.Step, '#Tag #TAG a#TAG #x' from {FLOW}"""
+        select id + #SHOP.Step, '#Tag #TAG a#TAG #x y_#SHOP.YEAR' from {FLOW}"""
     on_duckdb.write("km.xml", knowledge_module({"sql": sql}))
     assert "variables are options" in on_duckdb.davit("import", "odi", "km.xml").out
     on_duckdb.configure(variables={"tag": "it's"})
     on_duckdb.source(columns={"id": "int", "v": "text"})
     on_duckdb.write("src.csv", "id,v\n1,a\n")
-    on_duckdb.mapping(load="ikm_größe_v2", options={"#TAG": "${tag}"})
+    on_duckdb.mapping(load="ikm_größe_v2", options={"#TAG": "${tag}", "#YEAR": 2027})
     assert 'give the option "#STEP" a value' in on_duckdb.fail(status=None)
-    on_duckdb.mapping(load="ikm_größe_v2", options={"#TAG": "${tag}", "#STEP": 10})
+    on_duckdb.mapping(load="ikm_größe_v2", options={"#TAG": "${tag}", "#STEP": 10, "#YEAR": 2027})
     on_duckdb.run()
-    assert on_duckdb.rows("select * from t") == ["11|it's it's a#TAG #x"]
+    assert on_duckdb.rows("select * from t") == ["11|it's it's a#TAG #x y_2027"]
 
 
 DSX = r"""BEGIN HEADER
