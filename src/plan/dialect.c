@@ -104,6 +104,8 @@ with_held_members(const char *dialect, const DvType *type)
 static const DvType *
 held_type(const char *dialect, const DvType *type)
 {
+    gboolean is_widest_integer = dv_type_is_widest_integer(type);
+
     if (type->native)
         type = without_native_spelling(type);
 
@@ -111,6 +113,9 @@ held_type(const char *dialect, const DvType *type)
     if (!substitute)
         return dv_type_is_nested(type) && dv_dialect_flag(dialect, "holds_members") ? with_held_members(dialect, type)
                                                                                     : type;
+    /* A sum must stay a number. A 39th digit rejects its row. */
+    if (is_widest_integer)
+        return dv_type_decimal(DV_MAX_DECIMAL_DIGITS, 0);
     /* A decimal is long at this size only to carry NaN, which such a database then rejects. */
     if (type->kind == DV_TYPE_LONG_DECIMAL && dv_type_decimal(type->precision, type->scale)->kind == DV_TYPE_DECIMAL)
         return dv_type_decimal(type->precision, type->scale);

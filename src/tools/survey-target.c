@@ -115,6 +115,9 @@ list_unpaired(Match *self)
 static gboolean
 may_not_convert(const DvType *from, const DvType *to)
 {
+    /* No sum of real data has 39 digits. */
+    if (dv_type_is_widest_integer(from))
+        from = dv_type_decimal(DV_MAX_DECIMAL_DIGITS, 0);
     return from != to && !dv_convert_is_sure(dv_convert_portable_type(from), dv_convert_portable_type(to));
 }
 

@@ -53,6 +53,13 @@ def assert_pinned(project, file):
 
 
 @pytest.mark.parametrize("vendor", VENDORS)
+def test_a_sum_of_integers_gets_a_column_of_numbers(postgres, vendor):
+    stands_for(postgres, vendor)
+    postgres.mapping(sql="select sum(i) as total from range(5) t(i)", load="replace")
+    assert re.search(r'(?i)create table .*\s*"total" (number|decimal|numeric)\(3[18],0\)', postgres.davit("plan").out)
+
+
+@pytest.mark.parametrize("vendor", VENDORS)
 def test_the_statements_of_each_load(postgres, vendor):
     stands_for(postgres, vendor)
     postgres.source(columns={"id": "int", "v": "text", "day": "date"})
