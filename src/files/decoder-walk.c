@@ -163,6 +163,7 @@ take_delimited(DvDecoder *self, const DvItem *item)
     const guint8 *found = find_delimiter(self, item, MAX(after, start), &size);
     gsize end = found ? (gsize)(found - self->bytes) : self->length;
 
+    self->overran |= is_quoted && !after;
     if (is_quoted && after != end)
         fault_record(self, item, "its quote does not close where the field ends");
     self->at = found ? end + size : end;
