@@ -64,7 +64,8 @@ class Routes(Postgresql):
 
         mappings = {file: read_keys(file) for file in sorted(folder.glob("mappings/*.yml"))}
         sources = [file.stem for file in folder.glob("sources/*.yml")]
-        if not all(mappings.values()):
+        # Captured changes always stream, and a copy would take them from the source before the test's own run.
+        if not all(keys and "changes" not in keys for keys in mappings.values()):
             return None
         for source in sources:
             keys = {"from": source, "to": f"dw.input.{source}", "load": "replace", "max_rejects": "100%"}
