@@ -194,6 +194,20 @@ def test_a_table_that_was_read_can_be_altered_after(either):
     assert (either.rows("select id from t"), either.rows("select id from s")) == (["2"], [])
 
 
+def test_a_text_keeps_its_letters_in_any_character_set(new_project):
+    project = new_project("odbc-mysql")
+    columns = "a varchar(9) charset latin1, b text charset utf16, c char(3) charset cp1251, d enum('é'), e uuid"
+    mariadb(project.database.native.url, f"create table t ({columns})")
+    row = f"Ã¤€,😀_é,жук,é,{uuid.UUID(int=1)}"
+    project.source(columns=dict.fromkeys("abcde", "text"))
+    project.mapping(sql="select * replace (replace(b, '_', chr(0)) as b) from src", load="append")
+    project.load(f"a,b,c,d,e\n{row}\n")
+    assert project.rows("select hex(a), hex(b), hex(c) from t") == ["C3A480|D83DDE00000000E9|E6F3EA"]
+    project.mapping("out", sql="select * replace (replace(b, chr(0), '_') as b) from dw.t", to="out.csv")
+    project.run("out")
+    assert (project.folder / "out.csv").read_text().splitlines()[1] == row
+
+
 def test_a_zero_date_is_rejected(new_project):
     project = new_project("odbc-mysql")
     project.execute(

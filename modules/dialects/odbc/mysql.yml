@@ -114,8 +114,13 @@ read:
   real: cast({value} as double)
   double: "{value}"
   bytes: "{value}"
-# A bit column would take the text 1 for the byte 49.
+# The driver opens a converter for each value in UTF-16.
+utf8_as_bytes: true
 write:
+  # A column would take bytes to be in its own character set.
+  other: convert({value} using utf8mb4)
+  bytes: "{value}"
+  # A bit column would take the text 1 for the byte 49.
   boolean: cast({value} as signed)
   bigint: cast({value} as signed)
   # The shortest text of the greatest real is, as a double, beyond it.

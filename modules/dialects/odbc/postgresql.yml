@@ -154,5 +154,6 @@ write_array:
   timestamptz: unnest({value}::timestamp[]) at time zone 'UTC'
 insert_arrays: insert into {table} ({columns}) overriding system value select {values}
 utf8_as_bytes: true
+bytes_are_c_strings: true
 gets_from_blocks: true
 rows_per_insert: 128

@@ -58,6 +58,8 @@ insert: insert into {table} ({columns}) values {rows}
 write_array: {}
 insert_arrays: insert into {table} ({columns}) select {values}
 utf8_as_bytes: false # The ODBC driver gives and takes texts as bytes too, and those are UTF-8.
+# It makes those that it gives as C strings: so they are in the locale's encoding, and SQLGetData() loses the last one.
+bytes_are_c_strings: false
 gets_from_blocks: false # SQLSetPos() and SQLGetData() give a long value out of a block of rows.
 # Where the ODBC driver keeps whole results in memory: the {key} with which the first page of the rows of {table} {where}
 # ends, or no row if that is the last page.

@@ -36,6 +36,7 @@ typedef struct {
     SQLULEN fetched;
     SQLUSMALLINT outcomes[DV_BATCH_ROWS];
     gboolean gets_from_blocks;
+    gboolean bytes_are_c_strings;
     char *select;
     DvOdbcPages *pages;
     GIConv to_utf8;
@@ -84,7 +85,7 @@ to_utf8(Scan *self, const Field *field, char **bytes, gsize *length)
     gsize room = *length / sizeof(SQLWCHAR) * 3;
 
     if (field->asked == DV_ODBC_BINARY)
-        return g_utf8_validate_len(*bytes, *length, NULL);
+        return dv_is_unicode(*bytes, *length);
     if (self->text->len < room)
         g_string_set_size(self->text, room);
 
@@ -137,7 +138,7 @@ store(Scan *self, const Field *field, char *bytes, SQLLEN length, DvVector *out,
     }
 }
 
-/* Reads the value of the current row. A text is never asked for as bytes here: psqlODBC would lose the last one. */
+/* Reads the value of the current row. */
 static gboolean
 store_long(Scan *self, const Field *field, DvVector *out, gsize row, GError **error)
 {
@@ -145,7 +146,8 @@ store_long(Scan *self, const Field *field, DvVector *out, gsize row, GError **er
     Field usual = *field;
     SQLLEN length = 0;
 
-    usual.asked = usual.form;
+    if (self->bytes_are_c_strings)
+        usual.asked = usual.form;
     if (!dv_odbc_get(self->statement, number, usual.asked, self->long_value, &length, error))
         return FALSE;
     if ((SQLLEN)self->long_value->len < length + DV_PARSE_PADDING)
@@ -296,12 +298,12 @@ clear_field(gpointer data)
     g_free(field->lengths);
 }
 
-/* psqlODBC takes up the environment's locale, and gives the bytes of a text in its encoding. Under cron that is ASCII.
- */
+/* Under cron, the locale's encoding is ASCII. */
 static gboolean
-gives_utf8(const DvOdbcDialect *dialect)
+gives_utf8(const Scan *self, const DvOdbcDialect *dialect)
 {
-    return dv_odbc_flag(dialect, "utf8_as_bytes") && g_str_equal(nl_langinfo(CODESET), "UTF-8");
+    return dv_odbc_flag(dialect, "utf8_as_bytes") &&
+           (!self->bytes_are_c_strings || g_str_equal(nl_langinfo(CODESET), "UTF-8"));
 }
 
 static void
@@ -312,7 +314,7 @@ add_fields(Scan *self, const DvOdbcDialect *dialect, const GPtrArray *columns, g
         DvOdbcForm form = dv_odbc_form(column->type);
         Field field = {column, i, form, form, .width = slot_width(column->type)};
 
-        if (form != DV_ODBC_DOUBLE && gives_utf8(dialect))
+        if (form != DV_ODBC_DOUBLE && gives_utf8(self, dialect))
             field.asked = DV_ODBC_BINARY;
         if (self->gets_from_blocks && (!field.width || field.width > USUAL_TEXT_BYTES))
             field.width = USUAL_TEXT_BYTES;
@@ -370,6 +372,7 @@ dv_odbc_open_scan(DvSession *session, const DvRead *read, GError **error)
                    .lease = {dv_odbc_session(session)},
                    .fields = g_array_new(FALSE, FALSE, sizeof(Field)),
                    .gets_from_blocks = dv_odbc_flag(dialect, "gets_from_blocks"),
+                   .bytes_are_c_strings = dv_odbc_flag(dialect, "bytes_are_c_strings"),
                    .pages = dv_odbc_pages_new(dialect, read),
                    .to_utf8 = g_iconv_open("UTF-8", DV_ODBC_UTF16_NAME),
                    .long_value = g_string_new(NULL),

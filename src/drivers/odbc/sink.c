@@ -213,9 +213,8 @@ insert_of(Sink *self, guint rows, GError **error)
     return g_steal_pointer(&insert);
 }
 
-static gboolean
-bind_slot(const Sink *self, DvOdbcStatement *insert, guint number, DvOdbcForm form, char *slot, gsize width,
-          GError **error)
+static SQLRETURN
+bind_slot(const Sink *self, SQLHSTMT insert, guint number, DvOdbcForm form, char *slot, gsize width)
 {
     static const SQLSMALLINT types[][2] = {[DV_ODBC_ASCII] = {SQL_VARCHAR, SQL_LONGVARCHAR},
                                            [DV_ODBC_UTF16] = {SQL_WVARCHAR, SQL_WLONGVARCHAR},
@@ -224,11 +223,23 @@ bind_slot(const Sink *self, DvOdbcStatement *insert, guint number, DvOdbcForm fo
     gsize size = given == DV_ODBC_UTF16 ? width / sizeof(SQLWCHAR) : width;
 
     /* A size that changes would have some drivers prepare the statement anew. */
-    return DV_ODBC_CALL(insert,
-                        SQLBindParameter(insert->handle, (SQLUSMALLINT)number, SQL_PARAM_INPUT, dv_odbc_c_type(given),
-                                         types[form][size > LONGEST_SHORT_VALUE], MAX(size, LONGEST_SHORT_VALUE), 0,
-                                         slot + sizeof(SQLLEN), (SQLLEN)width, (SQLLEN *)slot),
-                        error);
+    return SQLBindParameter(insert, (SQLUSMALLINT)number, SQL_PARAM_INPUT, dv_odbc_c_type(given),
+                            types[form][size > LONGEST_SHORT_VALUE], MAX(size, LONGEST_SHORT_VALUE), 0,
+                            slot + sizeof(SQLLEN), (SQLLEN)width, (SQLLEN *)slot);
+}
+
+/* All in one turn, since taking it costs as much as binding. */
+static SQLRETURN
+bind_rows(const Sink *self, SQLHSTMT insert, const DvVector *columns, const gsize *widths, char *slot, guint rows)
+{
+    SQLRETURN result = SQL_SUCCESS;
+
+    for (guint i = 0; SQL_SUCCEEDED(result) && i < rows * self->columns; i++) {
+        guint c = i % self->columns;
+        result = bind_slot(self, insert, i + 1, form_of(columns[c].type), slot, widths[c]);
+        slot += sizeof(SQLLEN) + widths[c];
+    }
+    return result;
 }
 
 /* A driver gives one count for the whole array, or one for each element. */
@@ -270,13 +281,8 @@ send_elements(Sink *self, const DvVector *columns, const Array *array, char *slo
         !dv_odbc_set(insert, SQL_ATTR_PARAMSET_SIZE, elements, error) ||
         !dv_odbc_set(insert, SQL_ATTR_PARAM_STATUS_PTR, GPOINTER_TO_SIZE(outcomes), error))
         return FALSE;
-    for (guint i = 0; i < rows * self->columns; i++) {
-        guint c = i % self->columns;
-        if (!bind_slot(self, insert, i + 1, form_of(columns[c].type), slot, array->widths[c], error))
-            return FALSE;
-        slot += sizeof(SQLLEN) + array->widths[c];
-    }
-    return execute_array(insert, outcomes, elements, error) && count_rows(self, insert, error) &&
+    return DV_ODBC_CALL(insert, bind_rows(self, insert->handle, columns, array->widths, slot, rows), error) &&
+           execute_array(insert, outcomes, elements, error) && count_rows(self, insert, error) &&
            dv_odbc_check_hidden_warnings(self->connection, error);
 }
 
