@@ -97,10 +97,11 @@ log:
   among:
     - name: Find the key's types
       sql: |
-        select <%= quoteText("(" + eachPart("KEY") + ") in (select ") %>
+        select <%= quoteText("(" + eachPart("KEY") + ") ") %> || case when by_index then '= any (array' else 'in ' end || '(select '
           || concat_ws(', ', <%= eachPart("'k.COPY::' || format_type(pg_typeof(case when true then t.KEY end), -1)") %>) || ' from unnest(',
-          ') k(<%= eachPart("COPY") %>))'
-        from (select) one left join <%= capture.table %> t on false
+          ') k(<%= eachPart("COPY") %>))' || case when by_index then ')' else '' end
+        from (select <%= capture.key.length === 1 ? capture.leads_index(capture.key[0]) : "false" %>) one(by_index)
+        left join <%= capture.table %> t on false
 
   release:
     - name: Advance the slot
@@ -139,6 +140,15 @@ fragments:
   refuse_other_kinds(): |
     select oid::regclass || ' is a view or a foreign table; capture the table that has its rows' from pg_class
     where relkind not in ('r', 'p') and oid in (<%= capture.family() %>)
+
+  # An array then finds its rows twice as fast as a join. Where an index might not serve, as in a small partition or under
+  # row security, each row would be compared with the whole array.
+  leads_index(name): |
+    exists (select from pg_class c join pg_index i on i.indrelid = c.oid
+      join pg_attribute a on a.attrelid = c.oid and a.attnum = i.indkey[0] join pg_type y on y.oid = a.atttypid
+      where c.oid = <%= quoteText(capture.table) %>::regclass and not c.relhassubclass and not c.relrowsecurity
+        and i.indisunique and i.indisvalid and i.indpred is null and i.indcollation[0] = a.attcollation
+        and a.attname = <%= quoteText(name) %> and y.typcategory <> 'A')
 
   # A truncation or a rewrite gives a table another file.
   table_shape(): |

@@ -69,7 +69,10 @@ typedef struct {
     const GPtrArray
         *columns; /* DvColumn, as described; a LONG_DECIMAL and a DECIMAL may stand for each other. May be empty. */
     const char *condition; /* (nullable): SQL on the unqualified columns. */
-    gboolean ordered;      /* One worker, and the database's own order. */
+    /* (nullable) char *: only with a table, and for a driver that reads_parts. A row is read once for each of these
+     * further conditions that it meets. */
+    GPtrArray *parts;
+    gboolean ordered; /* One worker, and the database's own order. */
     /* Read through this very session, and so see what its transaction wrote; the session does nothing else until the
      * scan is freed or has ended. Otherwise the scan has connections of its own, and all such scans of one session
      * see the same snapshot, taken when the first one opens; begin() lets go of it unless a scan is open. Such a scan
@@ -96,6 +99,7 @@ struct DvDriver {
     gboolean embedded;
     gboolean in_file; /* What follows the colon of its URLs is the path of a file. */
     gboolean savepoints;
+    gboolean reads_parts;
     gboolean writer_is_alone; /* A transaction that has written may keep every other session from reading. */
     guint max_name_bytes;     /* 0: no limit. Davit refuses a longer name, which the database would cut. */
 

@@ -157,10 +157,11 @@ open_scan(gpointer data, const int *wanted, guint count, GError **error)
 
     for (guint i = 0; i < count; i++)
         g_ptr_array_add(columns, self->relation.columns->pdata[wanted[i]]);
-    if (self->batches || self->relation.in_transaction)
+    if (self->relation.in_transaction || (self->batches && (self->query || !self->session->driver->reads_parts)))
         return scan_through_spool(self, columns, error);
 
     DvRead request = dv_reading_request(self, columns);
+    request.parts = self->batches;
     g_ptr_array_add(self->requests, g_ptr_array_ref(columns));
 
     DvRun *run = self->attempt->load->run;

@@ -125,6 +125,26 @@ def test_keys_of_any_type(on_postgres, changes):
     assert_same(on_postgres)
 
 
+@pytest.mark.parametrize(
+    ("kind", "value"),
+    [
+        ("char(6)", "i"),
+        ('varchar(9) collate "C"', "'\"{' || i"),
+        ("timestamptz", "to_timestamp(i + 0.5)"),
+        ("bytea", "int4send(i)"),
+        ("int[]", "array[i, 1]"),
+    ],
+)
+def test_a_key_of_one_column_is_fetched_by_its_index(on_postgres, kind, value):
+    table = f"""create table s (id {kind} primary key, v int);
+        insert into s select {value}, i from generate_series(1, 200) i; analyze s"""
+    capture(on_postgres, "log", table)
+    on_postgres.run()
+    script = "delete from s where v = 3; update s set v = 0 where v < 3"
+    assert after(on_postgres, script) == {"read": 2, "updated": 2, "deleted": 1}
+    assert_same(on_postgres)
+
+
 def test_more_keys_than_one_query_takes(on_duckdb):
     table = "create table s (id int primary key, v int); insert into s select generate_series(1, 1000)"
     capture(on_duckdb, "log", table)

@@ -164,6 +164,7 @@ const DvDriver dv_postgresql_driver = {
     .schemes = (const char *const[]){"postgresql://", "postgres://", NULL},
     .dialect = DV_PG_DIALECT,
     .savepoints = TRUE,
+    .reads_parts = TRUE,
     .max_name_bytes = 63,
     .open = open_session,
     .close = close_session,

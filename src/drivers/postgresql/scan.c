@@ -2,8 +2,9 @@
  *
  *   server: binary COPY TO -> libpq: one row at a time -> vectors, with long text in the worker's arena
  *
- * A large table is cut into ranges of pages, which workers claim in order, each with a connection under the session's
- * snapshot. A worker locks the table before it claims a range, and until none is left, so no row can move meanwhile. */
+ * A large table is cut into ranges of pages, or into the parts that were asked for, which workers claim in order, each
+ * with a connection under the session's snapshot. A worker locks the table before it claims a range, and until none is
+ * left, so no row can move meanwhile. */
 #include "drivers/postgresql/codec.h"
 #include "drivers/postgresql/copy.h"
 
@@ -26,6 +27,7 @@ typedef struct {
     GPtrArray *columns;
     char *query;
     char *lock_sql;
+    GPtrArray *parts; /* (nullable): the ranges' conditions. */
     gint ranges;
     Reader *readers;
     gint next_reader; /* Atomic, like next_range. */
@@ -85,8 +87,10 @@ join_in(Scan *self, Reader *reader)
 static char *
 range_query(const Scan *self, gint range)
 {
-    GString *query = g_string_new(self->query);
+    if (self->parts)
+        return g_strdup_printf("%s AND (%s\n)", self->query, (const char *)self->parts->pdata[range]);
 
+    GString *query = g_string_new(self->query);
     if (range > 0)
         g_string_append_printf(query, " AND ctid >= '(%u,0)'", (guint)range * RANGE_PAGES);
     if (range < self->ranges - 1)
@@ -157,6 +161,7 @@ scan_free(DvScan *scan)
         reader_end(&self->readers[i]);
     dv_pg_source_clear(&self->source);
     g_ptr_array_unref(self->columns);
+    g_clear_pointer(&self->parts, g_ptr_array_unref);
     g_free(self->readers);
     g_free(self->lock_sql);
     g_free(self->query);
@@ -192,12 +197,14 @@ dv_pg_open_scan(DvSession *session, const DvRead *read, GError **error)
 
     g_autofree char *list = dv_pg_select_list(self->columns);
     self->query = g_strdup_printf("SELECT %s %s", list, self->source.rows);
-    self->ranges = 1;
-    if (is_worth_cutting(self, read)) {
-        self->ranges = (gint)(self->source.pages / RANGE_PAGES);
+    self->parts = read->parts ? g_ptr_array_ref(read->parts) : NULL;
+    if (self->parts)
+        self->ranges = (gint)self->parts->len;
+    else
+        self->ranges = is_worth_cutting(self, read) ? (gint)(self->source.pages / RANGE_PAGES) : 1;
+    if (self->ranges > 1)
         self->lock_sql = g_strdup_printf("LOCK TABLE %s IN ACCESS SHARE MODE NOWAIT", read->table->sql_name);
-    }
-    scan->max_workers = CLAMP(session->context.workers, 1, (guint)self->ranges);
+    scan->max_workers = read->ordered ? 1 : MAX(MIN(session->context.workers, (guint)self->ranges), 1);
     self->readers = g_new0(Reader, scan->max_workers);
     return g_steal_pointer(&scan);
 }

@@ -8,8 +8,8 @@
 #include "run/capture/keys.h"
 
 #define KEYS_PER_QUERY 50000
-/* Fetching a row by its key takes about as long as reading this many in their order. */
-#define ROWS_PER_FETCH 8
+/* For each part of its key, fetching a row takes about as long as reading this many in their order. */
+#define ROWS_PER_FETCH 4
 /* The queries' share of the load's memory is one part in this many. */
 #define MEMORY_PARTS 8
 
@@ -318,7 +318,7 @@ dv_log_narrow(const DvWindow *window, gint64 count, GError **error)
     const DvLoad *load = window->journal->load;
     g_autoptr(GPtrArray) bytes = g_ptr_array_new_with_free_func(g_free);
 
-    if (count * ROWS_PER_FETCH > window->reading->relation.estimated_rows ||
+    if (count * ROWS_PER_FETCH * g_strv_length(window->journal->key) > window->reading->relation.estimated_rows ||
         (count > KEYS_PER_QUERY && !may_split(window->journal)))
         return TRUE;
     if (!dv_workspace_execute(load->workspace, sql, dv_keep_first_row, bytes, NULL, error))
