@@ -1,4 +1,4 @@
-"""The database route. DAVIT_TEST_TARGETS=routes holds it against the stream route over the whole suite."""
+"""The database route. The target postgresql-routes holds it against the stream route over the whole suite."""
 
 import pytest
 from targets.mysql import mariadb
@@ -14,7 +14,7 @@ CITY = {"table": "dw.city", "match": {"city": "id"}, "take": ["name"]}
 
 @pytest.fixture
 def both(new_project):
-    project = new_project("routes")
+    project = new_project("postgresql-routes")
     project.execute(ROWS)
     return project
 

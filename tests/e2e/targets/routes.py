@@ -30,9 +30,13 @@ def succeeds(url, statement):
 
 
 class Routes(Postgresql):
-    name = "routes"
+    name = "postgresql-routes"
     is_database = False
     thorough = False
+    lacks = {
+        "test_steps_at_the_source_run": "each copy would run those steps at the one source",
+        "test_resume_loads_once": "each copy's run would be killed too",
+    }
 
     def __init__(self, project):
         super().__init__(project)
