@@ -249,8 +249,8 @@ function rivalries() {
     });
 }
 
-/** The rows of the judged table, j, for which @condition holds after @joins, as the engine needs them. */
-function fetchedRows(joins, condition) {
+/** The rows of the judged table, j, that each of the joins and conditions in @picks leaves, as the engine needs them. */
+function fetchedRows(picks) {
     var list = load.row
         .map(function (c) {
             return { name: c.name, type: c.type, sql: judgedName(c) };
@@ -265,28 +265,28 @@ function fetchedRows(joins, condition) {
         var typed = (c.name.indexOf("_davit_") === 0 ? dialect.widened : dialect.out_of_work)("j." + c.sql, c.type);
         return typed + " as " + quoteName(c.name);
     });
-
-    return {
-        sql: "(select " + values + " from " + judgedTable() + " j" + joins + " where " + condition + ") s",
-        columns: list,
-        toString: sqlName
-    };
-}
-
-function suspects() {
-    var shared = rivalries();
-    var joins = each(
-        shared,
-        function (table, i) {
-            return " left join " + table + " s" + i + " on " + sameColumns(table.key, "s" + i, "j");
-        },
-        ""
-    );
-    var reasons = shared.map(function (table, i) {
-        return "s" + i + "._davit_rows is not null";
+    var queries = picks.map(function (pick) {
+        return "select " + values + " from " + judgedTable() + " j " + pick;
     });
 
-    return fetchedRows(joins, reasons.concat(faults.length ? "j._davit_fault is not null" : NEVER).join(" or "));
+    return { sql: "(" + queries.join("\nunion all ") + ") s", columns: list, toString: sqlName };
+}
+
+/* Each reason has a query of its own, since a database skips an inner join with no rows, and a cluster also the files
+ * that have no fault. A row is taken for its first reason. */
+function suspects() {
+    var picks = faults.length ? ["where j._davit_fault is not null"] : [];
+    var untaken = faults.length ? ["j._davit_fault is null"] : [];
+    var earlier = "";
+
+    rivalries().forEach(function (table, i) {
+        var join = "join " + table + " s" + i + " on " + sameColumns(table.key, "s" + i, "j");
+
+        picks.push(join + earlier + " where " + allOf(untaken));
+        earlier += " left " + join;
+        untaken.push("s" + i + "._davit_rows is null");
+    });
+    return fetchedRows(picks.length ? picks : ["where " + NEVER]);
 }
 
 /** The statement that reads the input and fills the target. */

@@ -12,7 +12,7 @@ steps:
     if_any: refused
     on: engine
     action: fetch_refused
-    into: fetchedRows("", "j._davit_row in (select _davit_row from " + work("refusals") + ")")
+    into: fetchedRows(["where j._davit_row in (select _davit_row from " + work("refusals") + ")"])
     sql: |
       create or replace temp table davit_staged as
       <%= stagedRows() %>

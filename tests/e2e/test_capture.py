@@ -128,7 +128,7 @@ def test_keys_of_any_type(on_postgres, changes):
 @pytest.mark.parametrize(
     ("kind", "value"),
     [
-        ("char(6)", "i"),
+        ("char(3)", "i + 100"),
         ('varchar(9) collate "C"', "'\"{' || i"),
         ("timestamptz", "to_timestamp(i + 0.5)"),
         ("bytea", "int4send(i)"),
