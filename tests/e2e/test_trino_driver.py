@@ -124,6 +124,18 @@ def test_a_statement_runs_once_though_every_first_answer_is_lost(new_project):
     assert b"nextUri" not in last["GET"], "the last page did not come by way of the relay"
 
 
+@pytest.mark.parametrize("catalog", ["iceberg", "memory"])
+def test_only_a_work_table_is_made_without_counting_distinct_values(new_project, catalog):
+    """The memory connector has no such property."""
+    lake = new_project("trino")
+    lake.configure(
+        connections={"dw": {"url": lake.dw} | ({"work_schema": "memory.default"} if catalog == "memory" else {})}
+    )
+    script = "create temp table davit_w as select 7 as v; create table t as table davit_w; show stats for davit_w"
+    assert lake.davit("sql", "dw", script, "--json").json[0]["distinct_values_count"] is None
+    assert lake.rows("show stats for t")[0].split("|")[:3] == ["v", "~", "1"]
+
+
 def test_a_wait_beyond_the_timeout_is_not_begun(on_duckdb):
     asked = []
 

@@ -94,7 +94,7 @@ dv_trino_describe_query(DvSession *session, const char *query, GError **error)
     g_autofree char *resolved = dv_trino_work_resolve(dv_trino_session(session), query);
     g_autofree char *subquery = dv_subquery(resolved);
     g_autofree char *sql = g_strdup_printf("select * from %s limit 0", subquery);
-    g_autoptr(DvTrinoStatement) statement = dv_trino_statement_new(dv_trino_session(session), sql, error);
+    g_autoptr(DvTrinoStatement) statement = dv_trino_statement_new(dv_trino_session(session), sql, NULL, error);
 
     if (!statement)
         return NULL;

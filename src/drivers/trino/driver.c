@@ -20,7 +20,7 @@ close_session(DvSession *session)
 static gboolean
 greet(DvTrinoSession *self, GError **error)
 {
-    g_autoptr(DvTrinoStatement) probe = dv_trino_statement_new(self, "select 1", error);
+    g_autoptr(DvTrinoStatement) probe = dv_trino_statement_new(self, "select 1", NULL, error);
 
     return probe && dv_run_on_connect(self->base.endpoint, (DvSqlFunc)dv_session_run, &self->base, error);
 }

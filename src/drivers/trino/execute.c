@@ -5,6 +5,8 @@
 #include "drivers/trino/statement.h"
 #include "drivers/trino/work.h"
 
+#define COUNTS_DISTINCT "collect_extended_statistics_on_write"
+
 typedef struct {
     DvRowFunc on_row;        /* (nullable) */
     DvAnnounceFunc announce; /* (nullable) */
@@ -59,9 +61,9 @@ pass_rows(const Execution *self, DvTrinoStatement *statement, GError **error)
 }
 
 static gboolean
-run_as_written(Execution *self, DvTrinoSession *session, const char *sql, GError **error)
+run_with(Execution *self, DvTrinoSession *session, const char *sql, const char *setting, GError **error)
 {
-    g_autoptr(DvTrinoStatement) statement = dv_trino_statement_new(session, sql, error);
+    g_autoptr(DvTrinoStatement) statement = dv_trino_statement_new(session, sql, setting, error);
 
     if (!statement || (self->announce && !self->announce(self->data, statement->id, error)) ||
         !dv_trino_statement_start(statement, error))
@@ -83,7 +85,26 @@ dv_trino_rows(DvTrinoSession *self, GError **error, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *sql = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    return run_as_written(&(Execution){dv_collect_row, .data = rows}, self, sql, error) ? g_steal_pointer(&rows) : NULL;
+    return run_with(&(Execution){dv_collect_row, .data = rows}, self, sql, NULL, error) ? g_steal_pointer(&rows) : NULL;
+}
+
+/* Counting each column's distinct values takes Iceberg a third of the time of writing. A catalog that lacks the
+ * property, or keeps it from the user, says so before the statement does anything. */
+static gboolean
+fill_work_table(Execution *self, DvTrinoSession *session, const char *sql, GError **error)
+{
+    g_autofree char *catalog = NULL;
+    g_autofree char *schema = dv_trino_url_resolve(session->url, session->base.endpoint->work_schema, &catalog);
+    g_autofree char *escaped = g_uri_escape_string(catalog, NULL, FALSE);
+    g_autofree char *setting = g_strconcat(escaped, "." COUNTS_DISTINCT "=false", NULL);
+    g_autoptr(GError) problem = NULL;
+
+    if (run_with(self, session, sql, setting, &problem))
+        return TRUE;
+    if (strstr(problem->message, COUNTS_DISTINCT))
+        return run_with(self, session, sql, NULL, error);
+    g_propagate_error(error, g_steal_pointer(&problem));
+    return FALSE;
 }
 
 static gboolean
@@ -93,7 +114,7 @@ create_temporary(Execution *self, DvTrinoSession *session, const char *word, con
     DvTrinoWork *work = dv_trino_work_add_table(session, error);
     g_autofree char *sql = work ? g_strconcat("create table ", work->table, resolved, NULL) : NULL;
 
-    if (!work || !run_as_written(self, session, sql, error))
+    if (!work || !fill_work_table(self, session, sql, error))
         return FALSE;
     dv_trino_work_drop(session, word);
     work->word = g_strdup(word);
@@ -128,7 +149,7 @@ run_statement(Execution *self, DvTrinoSession *session, const char *sql, GError 
     }
 
     g_autofree char *resolved = dv_trino_work_resolve(session, sql);
-    return run_as_written(self, session, resolved, error);
+    return run_with(self, session, resolved, NULL, error);
 }
 
 static gboolean

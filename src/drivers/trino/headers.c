@@ -69,7 +69,7 @@ dv_trino_headers_free(DvTrinoHeaders *self)
 }
 
 struct curl_slist *
-dv_trino_headers_list(DvTrinoHeaders *self)
+dv_trino_headers_list(DvTrinoHeaders *self, const char *setting)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     struct curl_slist *list = curl_slist_append(NULL, "Content-Type: text/plain; charset=utf-8");
@@ -78,6 +78,10 @@ dv_trino_headers_list(DvTrinoHeaders *self)
 
     for (g_hash_table_iter_init(&each, self->lines); g_hash_table_iter_next(&each, NULL, &line);)
         list = curl_slist_append(list, line);
+    if (setting) {
+        g_autofree char *own = g_strconcat(PREFIX "Session: ", setting, NULL);
+        list = curl_slist_append(list, own);
+    }
     return curl_slist_append(list, "Expect:");
 }
 

@@ -11,7 +11,7 @@ DvTrinoHeaders *dv_trino_headers_new(const DvTrinoUrl *url, const char *timezone
 void dv_trino_headers_free(DvTrinoHeaders *self);
 
 /* Returns: (transfer full) */
-struct curl_slist *dv_trino_headers_list(DvTrinoHeaders *self);
+struct curl_slist *dv_trino_headers_list(DvTrinoHeaders *self, const char *setting);
 
 /* Follows the headers of the answer that @curl has just had. */
 void dv_trino_headers_follow(DvTrinoHeaders *self, CURL *curl);

@@ -36,6 +36,7 @@ typedef struct {
     guint seconds;
     GCancellable *cancellable;
     GString *answer;
+    const char *setting; /* (nullable) */
 
     CURLcode code;
     long status;
@@ -166,7 +167,7 @@ static void
 carry_out(DvTrinoHttp *self, Request *request)
 {
     CURL *curl = g_async_queue_try_pop(self->idle);
-    struct curl_slist *headers = dv_trino_headers_list(self->headers);
+    struct curl_slist *headers = dv_trino_headers_list(self->headers, request->setting);
 
     if (!curl)
         curl = curl_easy_init();
@@ -228,10 +229,10 @@ refuse_status(const DvTrinoHttp *self, const Request *request, GError **error)
 }
 
 gboolean
-dv_trino_http_ask(DvTrinoHttp *self, const char *path, const char *sql, GString *answer, GCancellable *cancellable,
-                  GError **error)
+dv_trino_http_ask(DvTrinoHttp *self, const char *path, const char *sql, const char *setting, GString *answer,
+                  GCancellable *cancellable, GError **error)
 {
-    Request request = {sql ? "POST" : "GET", path, sql, self->url->timeout, cancellable, answer};
+    Request request = {sql ? "POST" : "GET", path, sql, self->url->timeout, cancellable, answer, setting};
 
     if (!dv_keep_going(cancellable, error))
         return FALSE;

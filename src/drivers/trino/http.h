@@ -9,8 +9,9 @@ DvTrinoHttp *dv_trino_http_new(const DvTrinoUrl *url, const char *timezone);
 void dv_trino_http_free(DvTrinoHttp *self); /* Accepts NULL. */
 
 /* POSTs @sql to @path or, if that is NULL, GETs it, and replaces the text of @answer. Both can be repeated safely: a
- * statement starts only at its first GET, and the last page can be had again. */
-gboolean dv_trino_http_ask(DvTrinoHttp *self, const char *path, const char *sql, GString *answer,
+ * statement starts only at its first GET, and the last page can be had again.
+ * @setting: (nullable): NAME=VALUE of a session property, for @sql alone. */
+gboolean dv_trino_http_ask(DvTrinoHttp *self, const char *path, const char *sql, const char *setting, GString *answer,
                            GCancellable *cancellable, GError **error);
 
 /* Does not wait long. Returns: whether the coordinator took it. */

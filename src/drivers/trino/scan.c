@@ -131,7 +131,7 @@ dv_trino_open_scan(DvSession *session, const DvRead *read, GError **error)
     static const DvScanOps ops = {dv_lone_worker_start, read_batch, dv_lone_worker_end, free_scan};
     g_autofree char *written = select_columns(read);
     g_autofree char *sql = dv_trino_work_resolve(dv_trino_session(session), written);
-    DvTrinoStatement *statement = dv_trino_statement_new(dv_trino_session(session), sql, error);
+    DvTrinoStatement *statement = dv_trino_statement_new(dv_trino_session(session), sql, NULL, error);
 
     if (!statement)
         return NULL;

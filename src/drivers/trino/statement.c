@@ -124,14 +124,15 @@ refuse_statement(const DvTrinoStatement *self, const json_t *failure, GError **e
 }
 
 static gboolean
-turn_page(DvTrinoStatement *self, const char *sql, GError **error)
+ask_for_page(DvTrinoStatement *self, const char *sql, const char *setting, GError **error)
 {
     DvTrinoSession *session = self->session;
     GCancellable *cancellable = session->is_cleaning_up ? NULL : session->base.context.cancellable;
 
     self->rows = (DvJsonScan){0};
     self->has_started = !sql;
-    if (!dv_trino_http_ask(session->http, sql ? "/v1/statement" : self->next, sql, self->page, cancellable, error))
+    if (!dv_trino_http_ask(session->http, sql ? "/v1/statement" : self->next, sql, setting, self->page, cancellable,
+                           error))
         return FALSE;
 
     json_auto_t *page = split_page(self);
@@ -153,13 +154,19 @@ turn_page(DvTrinoStatement *self, const char *sql, GError **error)
     return !json_is_object(failure) || refuse_statement(self, failure, error);
 }
 
+static gboolean
+turn_page(DvTrinoStatement *self, GError **error)
+{
+    return ask_for_page(self, NULL, NULL, error);
+}
+
 DvTrinoStatement *
-dv_trino_statement_new(DvTrinoSession *session, const char *sql, GError **error)
+dv_trino_statement_new(DvTrinoSession *session, const char *sql, const char *setting, GError **error)
 {
     g_autoptr(DvTrinoStatement) self = g_new(DvTrinoStatement, 1);
 
     *self = (DvTrinoStatement){session, .page = g_string_new(NULL)};
-    return turn_page(self, sql, error) ? g_steal_pointer(&self) : NULL;
+    return ask_for_page(self, sql, setting, error) ? g_steal_pointer(&self) : NULL;
 }
 
 void
@@ -179,7 +186,7 @@ gboolean
 dv_trino_statement_start(DvTrinoStatement *self, GError **error)
 {
     while (self->next && !self->columns) {
-        if (!turn_page(self, NULL, error))
+        if (!turn_page(self, error))
             return FALSE;
     }
     return TRUE;
@@ -212,7 +219,7 @@ dv_trino_statement_step(DvTrinoStatement *self, gboolean *has_row, GError **erro
         self->rows.at = NULL;
         if (!self->next)
             return TRUE;
-        if (!turn_page(self, NULL, error))
+        if (!turn_page(self, error))
             return FALSE;
     }
 }
@@ -221,7 +228,7 @@ gboolean
 dv_trino_statement_finish(DvTrinoStatement *self, GError **error)
 {
     while (self->next) {
-        if (!turn_page(self, NULL, error))
+        if (!turn_page(self, error))
             return FALSE;
     }
     return TRUE;

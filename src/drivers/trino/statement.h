@@ -18,8 +18,9 @@ typedef struct {
     DvJsonValue *values; /* Of the current row, within the page. */
 } DvTrinoStatement;
 
-/* Hands @sql to the coordinator, which gives it an id but does not start it. Returns: (transfer full) */
-DvTrinoStatement *dv_trino_statement_new(DvTrinoSession *session, const char *sql, GError **error);
+/* Hands @sql to the coordinator, which gives it an id but does not start it.
+ * @setting: (nullable): NAME=VALUE of a session property, for this statement alone. Returns: (transfer full) */
+DvTrinoStatement *dv_trino_statement_new(DvTrinoSession *session, const char *sql, const char *setting, GError **error);
 
 /* Cancels it unless it has ended. */
 void dv_trino_statement_free(DvTrinoStatement *self);
