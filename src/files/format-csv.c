@@ -3,6 +3,7 @@
 #include "files/delimited.h"
 #include "files/format.h"
 #include "files/text-writer.h"
+#include "files/totals.h"
 
 /* What a reader may take for the delimiter when none is declared. */
 #define COMMON_DELIMITERS ",;\t|"
@@ -21,7 +22,8 @@ start(DvInput *input, DvBlock *block, DvHeader *last, GError **error)
 static gboolean
 cut(DvInput *input, DvBlock *block, GError **error)
 {
-    return !input->header || dv_input_cut_lines(input, block, &input->header->punctuation, error);
+    return !input->header || (dv_input_cut_lines(input, block, &input->header->punctuation, error) &&
+                              dv_input_watch_for_totals(input, block, error));
 }
 
 static gboolean

@@ -13,6 +13,7 @@ typedef struct {
 
     /* A record has the cells that the header names, or else is decoded by a layout, or else is a JSON object. */
     DvHeader *header;
+    gint64 totals_line; /* Of the last row so far, if it looks like a row of totals. */
     DvFrames frames;
     DvJsonPosition position; /* JSON */
     DvPunctuation lines;     /* JSON Lines */

@@ -49,7 +49,8 @@ typedef enum { DV_BYTE_ORDER_UNSTATED, DV_BYTE_ORDER_BIG, DV_BYTE_ORDER_LITTLE, 
 typedef struct {
     guint records;
     guint bytes;
-    char *starts_with; /* (nullable) */
+    char *starts_with;  /* (nullable) */
+    gboolean is_stated; /* If only as none. */
 } DvTrailer;
 
 /* The settings of files with a record layout. The strings are borrowed. */

@@ -66,6 +66,7 @@ files = declare_dependency(
     'stream.c',
     'survey.c',
     'text-writer.c',
+    'totals.c',
     'transfer.c',
   ), dependencies: files_needs),
   dependencies: files_needs)

@@ -130,6 +130,7 @@ choose_format(DvLoader *loader, DvLayout *layout, const DvNode *node, gboolean i
                "`format: fixed`, a `copybook` or a `schema`");
     else if (!schema)
         forbid(loader, node, "delimiter quote", "a delimited format");
+    layout->record_options.trailer.is_stated = given(node, "trailer") != NULL;
     if (layout->format == DV_FORMAT_PARQUET)
         forbid(loader, node, "trailer", "another `format` than parquet");
     if (!copybook)

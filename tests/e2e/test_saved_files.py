@@ -77,6 +77,7 @@ BAD_FILES = {
     "UTF-8 after all": (CSV.encode("utf-8-sig"), "encoding: cp1252", "remove `encoding`"),
     "joined files": (CSV.encode("utf-8-sig") * 2, "", "repeats the header"),
     "totals": (CSV + "Total,2\n", "", 's.csv:4*"Total"*`trailer: 1`'),
+    "totals under a text": ('näme,town,id\nAl,Ulm,2\n"Grand Total",,"1,002.5"\r\n,,\n', "", "s.csv:3*`trailer: 0`"),
     "last comma": ('[{"id":1},]', "format: json", "comma"),
     "comment": ("// Made today\n[]", "format: json", "no comments"),
     "curly quotes": ("[{“id”:1}]", "format: json", "straight double quotes"),
@@ -104,6 +105,16 @@ def test_a_trailer_takes_off_a_row_of_totals(on_duckdb):
     on_duckdb.write("src.csv", CSV + "Total,2\n")
     on_duckdb.source(trailer={"starts_with": "Total"})
     assert select(on_duckdb) == CSV
+
+
+@pytest.mark.parametrize(
+    ("rows", "settings"),
+    [("Al,,2\nTotal,,2\n", {"trailer": 0}), ("Total,,2\nAl,,2\n", {}), ("Al,,2\nTotal,Paris,2\n", {})],
+)
+def test_total_may_be_a_name(on_duckdb, rows, settings):
+    on_duckdb.write("src.csv", f"näme,town,id\n{rows}")
+    on_duckdb.source(**settings)
+    assert on_duckdb.davit("sql", "from src").out == f"näme,town,id\n{rows}"
 
 
 @pytest.mark.parametrize("header", ["sep=;\nid;näme", "\u00a0id\u200b;näme\u00a0", "ID;na\u0308me"])
