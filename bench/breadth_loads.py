@@ -5,7 +5,6 @@ from functools import partial
 
 from arena import Arena, Heat, Workload
 from shapes import ACCOUNTS, ID, WIDE_VALUES, Shape, pick
-from targets.odbc import through_odbc
 
 FEWER_ACCOUNTS = replace(ACCOUNTS, rows=500_000)
 
@@ -33,18 +32,6 @@ def many_tests(arena: Arena) -> Heat:
     return Heat(*(arena.time_davit("test", "--jobs", jobs) for jobs in "12"))
 
 
-def mariadb_through_odbc(arena: Arena) -> Heat:
-    project = arena.project
-    project.configure(connections={"odbc": through_odbc(project.dw, "MariaDB Unicode")})
-    arena.source(FEWER_ACCOUNTS, arena.first_day(FEWER_ACCOUNTS))
-    for name, connection in ("peer", "dw"), ("t", "odbc"):
-        project.mapping(name, to=f"{connection}.{name}", load="replace", key=ACCOUNTS.key)
-    heat = Heat(arena.time_davit("run", "peer"), arena.time_davit("run", "t"))
-    project.davit("diff", "dw.peer", "dw.t", "--key", "id", "--exit-code")
-    project.database.drop()
-    return heat
-
-
 def sqlite_command(arena: Arena, command: str) -> Heat:
     """SQLite lets a column hold any value, so these commands first look through the table."""
     project = arena.project
@@ -59,9 +46,6 @@ def sqlite_command(arena: Arena, command: str) -> Heat:
 WORKLOADS = [
     Workload("breadth", "a merge of 200 rows with 900 columns", "90 columns", 1 / 10, many_columns),
     Workload("breadth", "100 tests, --jobs 2", "--jobs 1", 1.3, many_tests),
-    Workload(
-        "breadth", "CSV into MariaDB through ODBC", "the native driver", 1 / 3, mariadb_through_odbc, target="mysql"
-    ),
     Workload("breadth", "preview of a SQLite table", "its export", 1, partial(sqlite_command, command="preview")),
     Workload("breadth", "profile of a SQLite table", "its export", None, partial(sqlite_command, command="profile")),
 ]
