@@ -191,6 +191,7 @@ take_field(DvDecoder *self, const DvItem *item)
         } else if (!item->counter) {
             gsize start = self->at;
             self->awaits_field = FALSE;
+            self->overran = TRUE; /* It takes all that is left, so it cannot show where a record ends. */
             return span_of(self, start, self->at = MAX(start, self->length));
         } else if (!read_counter(self, item, &size)) {
             size = 0;
