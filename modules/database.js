@@ -286,7 +286,8 @@ function suspects() {
         earlier += " left " + join;
         untaken.push("s" + i + "._davit_rows is null");
     });
-    return fetchedRows(picks.length ? picks : ["where " + NEVER]);
+    if (picks.length && dialect.rereads_work_tables) return fetchedRows(picks);
+    return fetchedRows([earlier + " where not (" + allOf(untaken) + ")"]);
 }
 
 /** The statement that reads the input and fills the target. */

@@ -1,6 +1,7 @@
 # MySQL and MariaDB. Where they differ, each runs only its own comment: /*M! MariaDB */ /*!80017 MySQL */.
 holds: {list: json, struct: json, interval: text, uuid: varchar(36)}
 ddl_commits: true
+rereads_work_tables: false # Only MariaDB can.
 # No collation that both have tells "a" from "a " and from "A".
 exact: collate /*M! utf8mb4_nopad_bin */ /*!80017 utf8mb4_0900_bin */
 key_letters: 750 # An index has room for 3,072 bytes.

@@ -26,6 +26,7 @@ judges_rows: true # Each value is of its column's type, so that the database rou
 plain_words: [and, or, not, is, "null", in, between, case, when, then, else, end, coalesce, abs] # They mean what they do in the engine.
 cast_as_text: [] # The kinds that widened() turns into the text that the engine has for them.
 typed_constants: false # A text constant is not compared with a date or a timestamp unless it is cast.
+rereads_work_tables: true # A query can name a work table twice.
 limits_by_query: false # first_rows() takes a subquery.
 
 # For the statements that the program writes itself. A word in braces stands for a quoted name or a list of them.

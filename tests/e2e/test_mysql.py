@@ -301,6 +301,19 @@ def test_rows_stay_on_their_server(my, load, linked):
     assert my.rows("select id, amount, note, name from t") == ["1|1.50|ä|Ulm", "6|2.00|b|Ulm"]
 
 
+@pytest.mark.parametrize("kind", ["mysql", "postgresql"])
+def test_a_row_that_breaks_several_rules_is_rejected_once(new_project, kind):
+    project = new_project(kind)
+    project.execute(
+        "create table s (id int, a int, b int); insert into s values (1, 1, 1), (1, 1, 1), (null, 1, 1), (null, 2, 2), "
+        "(2, 3, 3), (3, 3, 3), (4, null, 4), (5, null, 4), (6, null, null), (7, null, null)"
+    )
+    checks = [{"unique": ["a"]}, {"unique": ["b"]}]
+    project.mapping(from_="dw.s", route="database", checks=checks, max_rejects=8, **MERGE)
+    assert project.run() == {"read": 10, "inserted": 2, "rejected": 8}
+    assert project.rows("select id from t") == ["6", "7"]
+
+
 def test_keys_that_a_query_computes_are_told_apart(my):
     own(my, "create table s (id varchar(9), seq int); insert into s values ('a', 1), ('A', 2), ('A', 3)")
     my.mapping(engine="dw", sql="select trim(`id`) as id, seq from s", latest_by="seq", **MERGE)
