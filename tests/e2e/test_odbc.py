@@ -208,6 +208,16 @@ def test_a_text_keeps_its_letters_in_any_character_set(new_project):
     assert (project.folder / "out.csv").read_text().splitlines()[1] == row
 
 
+def test_the_year_zero_stays_zero(new_project):
+    project = new_project("odbc-mysql")
+    project.execute("create table t (id int primary key, y year)")
+    project.source(columns={"id": "int", "y": "int"})
+    project.mapping(load="merge", key=["id"])
+    project.load("id,y\n1,0\n2,2000\n")
+    assert project.load("id,y\n1,0\n2,0\n") == {"read": 2, "updated": 1, "unchanged": 1}
+    assert project.rows("select id, y from t") == ["1|0000", "2|0000"]
+
+
 def test_a_zero_date_is_rejected(new_project):
     project = new_project("odbc-mysql")
     project.execute(

@@ -120,8 +120,9 @@ write:
   # A column would take bytes to be in its own character set.
   other: convert({value} using utf8mb4)
   bytes: "{value}"
-  # A bit column would take the text 1 for the byte 49.
+  # A bit column would take the text 1 for the byte 49, and a year column the text 0 for 2000.
   boolean: cast({value} as signed)
+  smallint: cast({value} as signed)
   bigint: cast({value} as signed)
   # The shortest text of the greatest real is, as a double, beyond it.
   real: least(greatest(cast({value} as double), -3.4028234663852886e38), 3.4028234663852886e38)
