@@ -106,7 +106,6 @@ dv_type_is_number(const DvType *self)
     return self->kind >= DV_TYPE_SMALLINT && self->kind <= DV_TYPE_DOUBLE;
 }
 
-/* Whether @self is a date, a time or a timestamp of either kind. */
 /* One of the engine's 128-bit integers, as every sum of integers is. */
 static inline gboolean
 dv_type_is_widest_integer(const DvType *self)
@@ -114,6 +113,7 @@ dv_type_is_widest_integer(const DvType *self)
     return self->kind == DV_TYPE_ENGINE && g_str_has_suffix(self->native, "HUGEINT");
 }
 
+/* Whether @self is a date, a time or a timestamp of either kind. */
 static inline gboolean
 dv_type_is_moment(const DvType *self)
 {
