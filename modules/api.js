@@ -274,8 +274,18 @@ function isCurrent(alias) {
     return history.current.type.kind === "boolean" ? isSet(value) : value + " = " + history.yes;
 }
 
+/* A table may flag its closed versions with NULL, so that a unique index allows one current version a key. */
+function notCurrent(condition, column, alias) {
+    var denied = "not (" + condition + ")";
+    return column.not_null ? denied : "(" + denied + " or " + names([column], alias) + " is null)";
+}
+
+function isClosed(alias) {
+    return notCurrent(isCurrent(alias), history.current, alias);
+}
+
 function versionEnd(alias) {
-    return "case when not (" + isCurrent(alias) + ") then " + alias + "." + history.to + " end";
+    return "case when " + isClosed(alias) + " then " + alias + "." + history.to + " end";
 }
 
 /** Whether a row has the `value` of each column in @list. */

@@ -316,9 +316,7 @@ function overlappingRows(lookup) {
 
     if (!low) return "select 1 from " + rows + " group by " + key + " having count(*) > 1";
 
-    var high = lookup.as_of
-        ? "case when not (" + site.current(lookup) + ") then " + lookup.history.to + " end"
-        : lookup.high;
+    var high = lookup.as_of ? lookupVersionEnd(lookup) : lookup.high;
     var over = " over (" + (key && "partition by " + key + " ") + "order by " + low + ")";
     return [
         "select 1 from (",

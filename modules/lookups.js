@@ -83,6 +83,12 @@ function byValue(sql, type) {
     return type.kind === "long_decimal" ? "regexp_replace(" + sql + ", '[.]0*$|([.][0-9]*[1-9])0+$', '\\1')" : sql;
 }
 
+function lookupVersionEnd(lookup) {
+    return (
+        "case when " + notCurrent(site.current(lookup), lookup.history.current) + " then " + lookup.history.to + " end"
+    );
+}
+
 function lookupJoin(lookup) {
     var n = lookup.number;
     var selected = [];

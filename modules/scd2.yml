@@ -36,7 +36,7 @@ steps:
       select <%= names(columns.key, "h") %>, max(h.<%= history.to %>) as _davit_ended
         <%= latest && latest.stored ? ", max(h." + latest + ") as " + latest : "" %>
       from <%= flow %> f join <%= target %> h on <%= sameKey("h", "f") %>
-      where <%= mayBeNew("f") %> and not (<%= isCurrent("h") %>)
+      where <%= mayBeNew("f") %> and <%= isClosed("h") %>
         and not exists (select 1 from <%= target %> t where <%= sameKey("t", "f") %> and <%= isCurrent("t") %>)
       group by <%= names(columns.key, "h") %><%= endWorkQuery(work("past"), columns.key) %>
 

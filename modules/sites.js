@@ -197,7 +197,7 @@ var DATABASE = {
         return flag.type.kind === "boolean" ? isSet(flag) : lookup.current;
     },
     beforeEnd: function (at, lookup, expose) {
-        var end = expose("case when not (" + site.current(lookup) + ") then " + lookup.history.to + " end");
+        var end = expose(lookupVersionEnd(lookup));
         return "(" + end + " is null or " + at + " < " + end + ")";
     },
     within: function (value, lookup, expose) {

@@ -140,7 +140,7 @@ steps:
           return allOf([c.type.is_text && "not davit_has_nul(" + c + ")", unstorable && "(" + unstorable + ") is null"]);
         })) %>)
       <% /* Current and closed versions have an index each. */ %>
-      cross join unnest([<%= each(item.as_of ? [" and " + item.current, " and not (" + item.current + ")"] : [""], quoteText) %>]) v(versions)
+      cross join unnest([<%= each(item.as_of ? [" and " + item.current, " and " + notCurrent(item.current, item.history.current)] : [""], quoteText) %>]) v(versions)
       group by batch, versions
 
   - name: Check that the change filter's cache is of this very table

@@ -346,7 +346,8 @@ add_history(const Pairer *self, GError **error)
     DvColumn *current = to ? own_column(self, history->current, dv_type_of(DV_TYPE_BOOLEAN), "history", error) : NULL;
     if (!current)
         return FALSE;
-    from->not_null = current->not_null = TRUE;
+    from->not_null = TRUE;
+    current->not_null |= !self->exists;
     self->pairing->versions = (DvVersions){from, to, current, history->start, history->end};
     return TRUE;
 }

@@ -22,7 +22,7 @@ LOADS = {
     "scd2": {"load": "scd2", "missing": "delete"} | KEYED,
     "scd2_dated": {"load": "scd2", "latest_by": "day"} | KEYED,
 }
-HISTORY = ', "VALID_FROM" timestamp, "VALID_TO" timestamp, "IS_CURRENT" boolean'
+HISTORY = ', "VALID_FROM" timestamp, "VALID_TO" timestamp, "IS_CURRENT" boolean not null default true'
 
 
 @pytest.fixture

@@ -116,6 +116,30 @@ def test_as_of_finds_the_version(project, mode):
     assert project.rows("select day, name, now from t") == ["2000-01-01|a|b", "2024-01-31|a|b", "2024-02-01|b|b"]
 
 
+NULL_FLAGS = """create table dim (id int, name text, valid_from timestamp, valid_to timestamp, is_current boolean);
+    insert into dim values (1, 'a', '2000-01-01', '2010-01-01', null), (1, 'b', '2010-01-01', null, true),
+        (2, 'c', '2000-01-01', '2010-01-01', null)"""
+
+
+@pytest.mark.parametrize(("route", "mode"), [("stream", "memory"), ("stream", "sparse"), ("database", "auto")])
+def test_as_of_takes_a_null_flag_for_closed(on_postgres, route, mode):
+    on_postgres.execute(
+        f"{NULL_FLAGS}; create table s (id int, day date); insert into s values (1, '2005-01-01'), (2, '2015-01-01')"
+    )
+    then = lookup("dw.dim", ["id"], ["name"], as_of="day", mode=mode, unmatched="keep")
+    on_postgres.mapping(from_="dw.s", load="append", route=route, lookups=[then])
+    on_postgres.run()
+    assert on_postgres.rows("select id, name from t") == ["1|a", "2|~"]
+
+
+def test_a_key_returns_after_a_version_with_a_null_flag(on_postgres):
+    on_postgres.execute(NULL_FLAGS)
+    on_postgres.source()
+    on_postgres.mapping("dim", load="scd2", key=["id"])
+    on_postgres.load("id,name\n2,d\n", "--at", "2020-01-01")
+    assert on_postgres.rows("select valid_from from dim where name = 'd'") == ["2020-01-01 00:00:00"]
+
+
 @pytest.mark.parametrize("load", ["merge", "scd2"])
 def test_a_placeholders_life(project, load):
     project.source("dim")
