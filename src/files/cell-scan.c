@@ -337,7 +337,7 @@ convert_rows(DvScanWorker *self, gsize *size, GError **error)
         *size += count;
         state->run = count < most ? SHORTEST_RUN : MIN(state->run + SHORTEST_RUN, LONGEST_RUN);
         if (count > 0)
-            dv_cursor_hold_text(self->cursor);
+            dv_feed_cursor_hold_text(self->cursor);
         if (count == most)
             continue;
         if (!examine_record(self, *size, error))

@@ -34,7 +34,7 @@ struct DvFeed {
     guint joins;
 };
 
-struct DvCursor {
+struct DvFeedCursor {
     DvFeed *feed;
     OpenFile *open;        /* (nullable) */
     DvHeader *last_header; /* (nullable) */
@@ -164,10 +164,10 @@ take_file(DvFeed *self)
     return g_atomic_rc_box_acquire(open);
 }
 
-DvCursor *
-dv_cursor_new(DvFeed *feed)
+DvFeedCursor *
+dv_feed_cursor_new(DvFeed *feed)
 {
-    DvCursor *self = g_new0(DvCursor, 1);
+    DvFeedCursor *self = g_new0(DvFeedCursor, 1);
 
     self->feed = feed;
     self->members = dv_json_members_new(&feed->sought);
@@ -177,7 +177,7 @@ dv_cursor_new(DvFeed *feed)
 }
 
 void
-dv_cursor_free(DvCursor *self)
+dv_feed_cursor_free(DvFeedCursor *self)
 {
     g_clear_pointer(&self->open, open_file_unref);
     g_clear_pointer(&self->last_header, dv_header_unref);
@@ -190,13 +190,13 @@ dv_cursor_free(DvCursor *self)
 }
 
 void
-dv_cursor_hold_text(DvCursor *self)
+dv_feed_cursor_hold_text(DvFeedCursor *self)
 {
     self->holds_block = TRUE;
 }
 
 void
-dv_cursor_release_text(DvCursor *self)
+dv_feed_cursor_release_text(DvFeedCursor *self)
 {
     for (guint i = 0; i < self->held; i++)
         if (self->buffers[i].capacity > MAX_HELD_BYTES) {
@@ -209,13 +209,13 @@ dv_cursor_release_text(DvCursor *self)
 }
 
 gboolean
-dv_cursor_is_full(const DvCursor *self)
+dv_feed_cursor_is_full(const DvFeedCursor *self)
 {
     return self->held == MAX_HELD_BUFFERS || self->held_bytes + self->block.length > MAX_HELD_BYTES;
 }
 
 static void
-empty_block(DvCursor *self)
+empty_block(DvFeedCursor *self)
 {
     if (self->holds_block) {
         g_assert(self->held < MAX_HELD_BUFFERS);
@@ -238,7 +238,7 @@ end_file(OpenFile *open)
 }
 
 static gboolean
-start_file(DvCursor *self, OpenFile *open, GError **error)
+start_file(DvFeedCursor *self, OpenFile *open, GError **error)
 {
     open->started = TRUE;
     if (!open->format->start(&open->input, &self->block, self->last_header, error))
@@ -252,7 +252,7 @@ start_file(DvCursor *self, OpenFile *open, GError **error)
 
 /* @taken: left unset if the file has ended. */
 static gboolean
-take_block(DvCursor *self, gboolean *taken, GError **error)
+take_block(DvFeedCursor *self, gboolean *taken, GError **error)
 {
     OpenFile *open = self->open;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&open->lock);
@@ -289,7 +289,7 @@ note_keys(OpenFile *open, const DvRows *rows, const DvSought *sought)
 }
 
 static gboolean
-finish_file(DvCursor *self, OpenFile *open, GError **error)
+finish_file(DvFeedCursor *self, OpenFile *open, GError **error)
 {
     const DvSought *sought = &self->feed->sought;
 
@@ -309,7 +309,7 @@ finish_file(DvCursor *self, OpenFile *open, GError **error)
 }
 
 static gboolean
-count_rows(DvCursor *self, GError **error)
+count_rows(DvFeedCursor *self, GError **error)
 {
     OpenFile *open = self->open;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&open->lock);
@@ -323,7 +323,7 @@ count_rows(DvCursor *self, GError **error)
 }
 
 static gboolean
-give_rows(DvCursor *self, GError **error)
+give_rows(DvFeedCursor *self, GError **error)
 {
     const OpenFile *open = self->open;
     DvBlock *block = &self->block;
@@ -348,7 +348,7 @@ give_rows(DvCursor *self, GError **error)
 
 /* @given: left unset if the current file has ended. */
 static gboolean
-next_in_file(DvCursor *self, gboolean *given, GError **error)
+next_in_file(DvFeedCursor *self, gboolean *given, GError **error)
 {
     if (self->records_given < self->block.record_count) {
         *given = TRUE;
@@ -361,7 +361,7 @@ next_in_file(DvCursor *self, gboolean *given, GError **error)
 }
 
 gboolean
-dv_cursor_leave_file(DvCursor *self, const GError *problem, GError **error)
+dv_feed_cursor_leave_file(DvFeedCursor *self, const GError *problem, GError **error)
 {
     const DvReadFiles *read = &self->feed->read;
     OpenFile *open = self->open;
@@ -382,7 +382,7 @@ dv_cursor_leave_file(DvCursor *self, const GError *problem, GError **error)
 }
 
 gboolean
-dv_cursor_next(DvCursor *self, const DvRows **rows, GError **error)
+dv_feed_cursor_next(DvFeedCursor *self, const DvRows **rows, GError **error)
 {
     *rows = NULL;
     while (dv_keep_going(self->feed->read.cancellable, error)) {
@@ -395,7 +395,7 @@ dv_cursor_next(DvCursor *self, const DvRows **rows, GError **error)
             return TRUE;
 
         if (!next_in_file(self, &given, &problem)) {
-            if (!dv_cursor_leave_file(self, problem, error))
+            if (!dv_feed_cursor_leave_file(self, problem, error))
                 return FALSE;
         } else if (given) {
             *rows = &self->rows;

@@ -10,7 +10,7 @@
 #include "files/reader.h"
 
 typedef struct DvFeed DvFeed;
-typedef struct DvCursor DvCursor;
+typedef struct DvFeedCursor DvFeedCursor;
 
 /* Some records of one file, which follow each other. There may be none. */
 typedef struct {
@@ -60,19 +60,19 @@ const DvSought *dv_feed_sought(const DvFeed *self);
 /* Serves as on_bad_file where a scan will report the file anyway. */
 gboolean dv_feed_ignore_bad_file(gpointer data, DvFile *file, const GError *problem, GError **error);
 
-DvCursor *dv_cursor_new(DvFeed *feed);
-void dv_cursor_free(DvCursor *self); /* May come after dv_feed_free(). */
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(DvCursor, dv_cursor_free)
+DvFeedCursor *dv_feed_cursor_new(DvFeed *feed);
+void dv_feed_cursor_free(DvFeedCursor *self); /* May come after dv_feed_free(). */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DvFeedCursor, dv_feed_cursor_free)
 
 /* @rows: set to the next records, which last until the next call; or to NULL at the end. */
-gboolean dv_cursor_next(DvCursor *self, const DvRows **rows, GError **error);
+gboolean dv_feed_cursor_next(DvFeedCursor *self, const DvRows **rows, GError **error);
 
-/* Keeps the text of the current rows beyond the next call, until dv_cursor_release_text(). */
-void dv_cursor_hold_text(DvCursor *self);
-void dv_cursor_release_text(DvCursor *self);
+/* Keeps the text of the current rows beyond the next call, until dv_feed_cursor_release_text(). */
+void dv_feed_cursor_hold_text(DvFeedCursor *self);
+void dv_feed_cursor_release_text(DvFeedCursor *self);
 
 /* Whether as much text is held as should be. */
-gboolean dv_cursor_is_full(const DvCursor *self);
+gboolean dv_feed_cursor_is_full(const DvFeedCursor *self);
 
 /* Reads no more of the current file. With a @problem (nullable), that is a bad file. */
-gboolean dv_cursor_leave_file(DvCursor *self, const GError *problem, GError **error);
+gboolean dv_feed_cursor_leave_file(DvFeedCursor *self, const GError *problem, GError **error);

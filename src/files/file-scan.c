@@ -69,7 +69,7 @@ dv_worker_give_up_file(DvScanWorker *self, const char *reason, GError **error)
 
     dv_fail_at_line(&problem, self->file->name, dv_block_line(self->rows->block, self->next), "%s", reason);
     self->next = self->rows->end;
-    return dv_cursor_leave_file(self->cursor, problem, error);
+    return dv_feed_cursor_leave_file(self->cursor, problem, error);
 }
 
 static gboolean
@@ -79,15 +79,15 @@ scan_read(DvScan *base, gpointer worker, duckdb_data_chunk batch, GError **error
     DvScanWorker *self = worker;
     gsize size = 0;
 
-    dv_cursor_release_text(self->cursor);
+    dv_feed_cursor_release_text(self->cursor);
     converter->start_batch(self, batch);
     for (;;) {
         if (self->rows && !converter->convert(self, &size, error))
             return FALSE;
-        if (self->rows &&
-            (self->next < self->rows->end || size == DV_BATCH_ROWS || (size > 0 && dv_cursor_is_full(self->cursor))))
+        if (self->rows && (self->next < self->rows->end || size == DV_BATCH_ROWS ||
+                           (size > 0 && dv_feed_cursor_is_full(self->cursor))))
             break;
-        if (!dv_cursor_next(self->cursor, &self->rows, error))
+        if (!dv_feed_cursor_next(self->cursor, &self->rows, error))
             return FALSE;
         if (!self->rows)
             break;
@@ -109,7 +109,7 @@ scan_start_worker(DvScan *base)
     const DvFileScan *scan = (DvFileScan *)base;
     DvScanWorker *self = g_new(DvScanWorker, 1);
 
-    *self = (DvScanWorker){scan, scan->converter->free_state, dv_cursor_new(scan->feed),
+    *self = (DvScanWorker){scan, scan->converter->free_state, dv_feed_cursor_new(scan->feed),
                            .state = scan->converter->new_state(scan)};
     return self;
 }
@@ -120,7 +120,7 @@ scan_end_worker(gpointer worker)
     DvScanWorker *self = worker;
 
     self->free_state(self->state);
-    dv_cursor_free(self->cursor);
+    dv_feed_cursor_free(self->cursor);
     g_free(self);
 }
 

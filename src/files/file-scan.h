@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     const DvFileScan *scan;
     GDestroyNotify free_state;
-    DvCursor *cursor;
+    DvFeedCursor *cursor;
     const DvRows *rows; /* (nullable) */
     const DvRecord *next;
     const DvFile *file; /* Of the last rows. */

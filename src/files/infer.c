@@ -154,12 +154,13 @@ static gpointer
 find_columns(gpointer data)
 {
     Finder *self = data;
-    g_autoptr(DvCursor) cursor = dv_cursor_new(self->feed);
+    g_autoptr(DvFeedCursor) cursor = dv_feed_cursor_new(self->feed);
     const DvRows *rows = NULL;
 
-    while (!g_atomic_int_get(self->stop) && self->blocks_left-- && dv_cursor_next(cursor, &rows, &self->error) && rows)
+    while (!g_atomic_int_get(self->stop) && self->blocks_left-- && dv_feed_cursor_next(cursor, &rows, &self->error) &&
+           rows)
         if (!find_in_rows(self, rows))
-            dv_cursor_leave_file(cursor, NULL, NULL);
+            dv_feed_cursor_leave_file(cursor, NULL, NULL);
     if (self->error)
         g_atomic_int_set(self->stop, TRUE);
     return NULL;
@@ -281,8 +282,8 @@ dv_reader_peek_header(const DvReadFiles *read, guint index, GPtrArray **columns,
     quiet.bytes_read = NULL;
 
     g_autoptr(DvFeed) feed = dv_feed_new_preview(&quiet, NULL, index, 1);
-    g_autoptr(DvCursor) cursor = dv_cursor_new(feed);
-    if (!dv_cursor_next(cursor, &rows, error))
+    g_autoptr(DvFeedCursor) cursor = dv_feed_cursor_new(feed);
+    if (!dv_feed_cursor_next(cursor, &rows, error))
         return FALSE;
     *columns = rows && rows->header ? dv_columns_new() : NULL;
     for (guint i = 0; *columns && i < dv_names_count(rows->names); i++)
@@ -305,10 +306,10 @@ dv_reader_estimate_rows(const DvReadFiles *read)
 
     g_autoptr(GPtrArray) declared = read->layout->fields ? dv_reader_describe(read, NULL, NULL) : NULL;
     g_autoptr(DvFeed) feed = dv_feed_new_preview(&quiet, declared, 0, read->files->len);
-    g_autoptr(DvCursor) cursor = dv_cursor_new(feed);
+    g_autoptr(DvFeedCursor) cursor = dv_feed_cursor_new(feed);
     for (guint i = 0; i < ESTIMATE_BLOCKS && sampled < ESTIMATE_BYTES; i++) {
         const DvRows *rows = NULL;
-        if (!dv_cursor_next(cursor, &rows, NULL) || !rows)
+        if (!dv_feed_cursor_next(cursor, &rows, NULL) || !rows)
             return records;
         records += rows->end - rows->first;
     }

@@ -140,7 +140,7 @@ decode_rows(DvScanWorker *self, gsize *size, GError **error)
         }
         if (*size > first_row) {
             add_origins(self, first, first_row, *size);
-            dv_cursor_hold_text(self->cursor);
+            dv_feed_cursor_hold_text(self->cursor);
         }
         if (!fault && (self->next == self->rows->end || !self->next->problem))
             continue;

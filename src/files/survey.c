@@ -129,10 +129,10 @@ static Evidence *
 read_evidence(const DvSought *sought, DvFeed *feed, Topic topic)
 {
     Evidence *columns = evidence_new(sought, topic);
-    g_autoptr(DvCursor) cursor = dv_cursor_new(feed);
+    g_autoptr(DvFeedCursor) cursor = dv_feed_cursor_new(feed);
     const DvRows *rows = NULL;
 
-    while (dv_cursor_next(cursor, &rows, NULL) && rows)
+    while (dv_feed_cursor_next(cursor, &rows, NULL) && rows)
         for (guint i = 0; i < sought->columns->len; i++)
             if (columns[i].guess)
                 weigh_rows(&columns[i], sought, rows, i);

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "files/delimited.h"
+#include "files/feed.h"
 
 /* In a column of any other type, the word rejects its row. */
 static gboolean
@@ -15,40 +16,39 @@ first_field_takes_any_word(const DvInput *input)
     return TRUE;
 }
 
-static gboolean
-is_number(const DvBlock *block, DvCell cell)
+static DvCursor
+trimmed(const DvBlock *block, DvCell cell)
 {
-    DvCursor text = dv_cursor_trimmed(dv_block_cell_text(block, cell), dv_cell_length(cell));
-    DvNumber number;
-
-    return dv_number_read(text, &(DvSpelling){0}, &number) != DV_FAULT_SYNTAX;
+    return dv_cursor_trimmed(dv_block_cell_text(block, cell), dv_cell_length(cell));
 }
 
 static gboolean
-has_word_and_sums(const DvBlock *block, const DvRecord *record)
+has_word_and_sums(const DvBlock *block, const DvRecord *record, char *const *nulls)
 {
-    DvCell word = dv_block_cell(block, record, 0);
+    DvCursor word = trimmed(block, dv_block_cell(block, record, 0));
+    DvNumber number;
     guint sums = 0;
 
-    if (!dv_names_totals(dv_block_cell_text(block, word), dv_cell_length(word)))
+    if (!dv_names_totals(word.at, word.end - word.at))
         return FALSE;
     for (int i = 1; i < (int)record->cell_count; i++) {
         DvCell cell = dv_block_cell(block, record, i);
-        if (is_number(block, cell))
+        if (dv_number_read(trimmed(block, cell), &(DvSpelling){0}, &number) != DV_FAULT_SYNTAX)
             sums++;
-        else if (!dv_cell_is_blank(block, cell))
+        else if (!dv_cell_is_blank(block, cell) && !dv_cell_is_null(block, cell, nulls))
             return FALSE;
     }
     return sums > 0;
 }
 
 static gboolean
-is_row_of_totals(const char *line, gsize length, const DvHeader *header)
+is_row_of_totals(const char *line, gsize length, const DvInput *input)
 {
+    const DvHeader *header = input->header;
     DvBlock block = {0};
 
     /* This runs under the file's lock, and nearly every line is told by its first letter. */
-    if (!strchr("TtGg", line[*line == header->punctuation.quote]))
+    if (!strchr("TtGg ", line[*line == header->punctuation.quote]))
         return FALSE;
     dv_block_reserve_text(&block, length);
     memcpy(block.text.bytes, line, length);
@@ -58,8 +58,8 @@ is_row_of_totals(const char *line, gsize length, const DvHeader *header)
     if (marked)
         dv_delimited_list(&block, marked, &header->punctuation);
 
-    gboolean is_it =
-        block.record_count && block.records->cell_count >= header->named && has_word_and_sums(&block, block.records);
+    gboolean is_it = block.record_count && block.records->cell_count >= header->named &&
+                     has_word_and_sums(&block, block.records, input->sought->layout->nulls);
     dv_block_clear(&block);
     return is_it;
 }
@@ -80,7 +80,7 @@ note_last_row(DvInput *input, const DvBlock *block)
 
     const char *before = memrchr(text, punctuation->newline, filled);
     const char *line = before ? before + 1 : text;
-    gboolean is_it = is_row_of_totals(line, text + block->length - line, input->header);
+    gboolean is_it = is_row_of_totals(line, text + block->length - line, input);
     input->totals_line = is_it ? block->first_line + dv_count_bytes(text, line - text, punctuation->newline) : 0;
 }
 

@@ -78,6 +78,7 @@ BAD_FILES = {
     "joined files": (CSV.encode("utf-8-sig") * 2, "", "repeats the header"),
     "totals": (CSV + "Total,2\n", "", 's.csv:4*"Total"*`trailer: 1`'),
     "totals under a text": ('näme,town,id\nAl,Ulm,2\n"Grand Total",,"1,002.5"\r\n,,\n', "", "s.csv:3*`trailer: 0`"),
+    "totals among spaces": ("näme,town,id\nAl,Ulm,2\n Total ,-, 2\n", "nulls: ['-']", "s.csv:3*`trailer: 0`"),
     "last comma": ('[{"id":1},]', "format: json", "comma"),
     "comment": ("// Made today\n[]", "format: json", "no comments"),
     "curly quotes": ("[{“id”:1}]", "format: json", "straight double quotes"),

@@ -79,7 +79,7 @@ class Trino(Target):
     name = "trino"
     on_request = True
     lacks = {
-        "test_before_and_after|test_rows_that_before_puts|test_a_value_finds_its_row": "`before` and `after` are refused",
+        "test_before_and_after|test_rows_that_before_puts|test_a_value_finds": "`before` and `after` are refused",
         "test_a_package_runs_its_loads_and_sql_and_nothing_else": "dry runs are refused",
         ".*placeholder": "`unmatched: infer` is refused",
         "test_a_surrogate_from_a_sequence": "Trino has no sequences",
@@ -93,8 +93,8 @@ class Trino(Target):
         "test_every_(postgresql|duckdb)_type|test_recycled_values_are_exact": "test_lake.py tries its types",
         "test_only_changed_rows_travel|test_the_flow_has_every_row": "Trino has no change filter",
         "test_steps_go_where|test_a_step_that_always_runs|test_an_ignored_error": "a load is one statement",
-        "test_the_flow_is_unloaded_as|test_a_mapping_its_source_and_its_module": "its module writes with SQL of its own",
-        "test_a_whole_knowledge|test_truncating_the_target|.*has_ind_update": "ODI's modules write with SQL of their own",
+        "test_the_flow_is_unloaded_as|test_a_mapping_its_source_and_its_module": "its module has writes of its own",
+        "test_a_whole_knowledge|test_truncating_the_target|.*has_ind_update": "ODI's modules have writes of their own",
         "test_the_options_of_every_module": "Trino cannot keep work tables",
     }
 
