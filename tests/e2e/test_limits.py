@@ -13,7 +13,8 @@ from project import DAVIT
 MB = 1 << 20
 MEMORY_MB = 1500
 CPU_SECONDS = 120
-SANITIZED = b"san.so" in subprocess.run(["ldd", DAVIT], capture_output=True, check=True).stdout
+LIBRARIES = subprocess.run(["ldd", DAVIT], capture_output=True, check=True).stdout
+SANITIZED = b"san.so" in LIBRARIES
 
 
 def set_caps():
@@ -169,6 +170,8 @@ PROJECTS = {
 
 @pytest.mark.parametrize("case", PROJECTS)
 def test_a_project_past_a_limit_is_a_mistake(on_duckdb, case):
+    if case == "template pattern" and b"libtsan" in LIBRARIES:
+        pytest.skip("ThreadSanitizer crashes in the thread that the C library starts for a timer")
     files, words = PROJECTS[case]
     on_duckdb.write("src.csv", "a\n1\n")
     on_duckdb.source()
