@@ -162,16 +162,17 @@ take_delimited(DvDecoder *self, const DvItem *item)
     gsize size = 0;
     const guint8 *found = find_delimiter(self, item, MAX(after, start), &size);
     gsize end = found ? (gsize)(found - self->bytes) : self->length;
+    gboolean is_enclosed = is_quoted && after && after == end;
 
     self->overran |= is_quoted && !after;
-    if (is_quoted && after != end)
+    if (is_quoted && !is_enclosed)
         fault_record(self, item, "its quote does not close where the field ends");
     self->at = found ? end + size : end;
     if (at_white_space)
         pass_white_space(self);
     self->is_exhausted = !found || (at_white_space && self->at == self->length);
     self->awaits_field = !self->is_exhausted;
-    if (is_quoted && after == end)
+    if (is_enclosed)
         return (DvSpan){self->bytes + start + 1, end - start - 2, TRUE};
     return span_of(self, start, end);
 }

@@ -1,5 +1,7 @@
 #include "files/survey.h"
 
+#include "base/number.h"
+
 typedef enum { DATES, NUMBERS, TOPICS } Topic;
 
 /* What the values of one column say. */
@@ -73,7 +75,8 @@ weigh_number(Evidence *self, const char *text, gsize length)
     }
     self->has_marks = self->has_marks || commas > 0 || points > 1;
     if (points == 1 && commas == 0 && dv_point_is_doubtful(text, length)) {
-        self->has_doubt = TRUE;
+        DvNumber number;
+        self->has_doubt = self->has_doubt || dv_number_read_as(dv_cursor_trimmed(text, length), '.', NULL, &number);
     } else if ((points > 0 && (self->decimal != '.' || points + commas > 1)) ||
                (commas > 0 && (self->decimal != ',' || commas > 1))) {
         dv_guess_add(self->guess, text, length);
