@@ -19,7 +19,8 @@ typedef struct {
     guint blocks_out; /* Taken, and not yet counted. */
     gint64 rows;
     char hash[33];
-    guint8 *has_key; /* (nullable: no sound JSON record yet): for each sought column. */
+    guint8 *has_key; /* (nullable: no JSON record yet): for each sought column. */
+    gboolean has_sound_object;
 } OpenFile;
 
 struct DvFeed {
@@ -274,17 +275,15 @@ take_block(DvFeedCursor *self, gboolean *taken, GError **error)
 static void
 note_keys(OpenFile *open, const DvRows *rows, const DvSought *sought)
 {
+    if (!open->has_key)
+        open->has_key = g_new0(guint8, sought->columns->len + 1);
+    for (const DvRecord *record = rows->first; record < rows->end && !open->has_sound_object; record++)
+        open->has_sound_object = !record->problem;
     for (guint i = 0; i < sought->columns->len; i++) {
         if (dv_sought_is_optional(sought, i))
             continue;
-        for (const DvRecord *record = rows->first; record < rows->end && !(open->has_key && open->has_key[i]);
-             record++) {
-            gboolean present = dv_block_cell(rows->block, record, (int)i).start != 0;
-            if (!open->has_key && !record->problem)
-                open->has_key = g_new0(guint8, sought->columns->len);
-            if (open->has_key)
-                open->has_key[i] = present;
-        }
+        for (const DvRecord *record = rows->first; record < rows->end && !open->has_key[i]; record++)
+            open->has_key[i] = dv_block_cell(rows->block, record, (int)i).start != 0;
     }
 }
 
@@ -293,7 +292,7 @@ finish_file(DvFeedCursor *self, OpenFile *open, GError **error)
 {
     const DvSought *sought = &self->feed->sought;
 
-    for (guint i = 0; open->has_key && i < sought->columns->len; i++) {
+    for (guint i = 0; open->has_sound_object && i < sought->columns->len; i++) {
         if (open->has_key[i] || dv_sought_is_optional(sought, i))
             continue;
         g_autofree char *absence = dv_json_members_explain_absence(self->members, i);
