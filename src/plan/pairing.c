@@ -141,7 +141,7 @@ parquet_type(const DvType *type)
         return type;
 
     const DvType *portable = dv_convert_portable_type(type);
-    if (type->kind == DV_TYPE_ENGINE && portable->kind == DV_TYPE_LONG_DECIMAL)
+    if (dv_type_is_widest_integer(type))
         return dv_type_decimal(DV_MAX_DECIMAL_DIGITS, 0);
     if (holds_interval(portable))
         return dv_type_of(dv_type_is_nested(portable) ? DV_TYPE_JSON : DV_TYPE_TEXT);
